@@ -4,9 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 Codes = NDArray[np.uint32]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
-HANJA_RANGES = ((0x3005, 0x3005), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x323AF))
-HANJA = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in HANJA_RANGES) + "]"
+DITTO = ord("々")
+_RANGES = ((DITTO, DITTO), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x323AF))
+HANJA = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _RANGES) + "]"
+
+# A syllable is 가 + (onset * 21 + vowel) * 28 + coda.
+_GA, _HIH = ord("가"), ord("힣")
+_ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
+_VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
+_NO_CODA, _CODA_N = 0, 4
 
 
 def encode(text: str) -> Codes:
@@ -14,12 +23,28 @@ def encode(text: str) -> Codes:
 
 
 def decode(codes: Codes) -> str:
-    return str(codes.tobytes(), "utf-32-le", "surrogatepass")
+    return str(codes.data, "utf-32-le", "surrogatepass")
 
 
-def at_word_start(syllable: str) -> str:
-    """Apply the initial-sound law: 력 to 역, 로 to 노, 녀 to 여."""
-    onset, rest = divmod(ord(syllable) - 0xAC00, 588)
-    if onset in (2, 5):
-        onset = 11 if rest // 28 in (2, 6, 7, 12, 17, 20) else 2
-    return chr(0xAC00 + onset * 588 + rest)
+def is_hangul(codes: Codes) -> Mask:
+    return (codes >= _GA) & (codes <= _HIH)
+
+
+def is_any(codes: Codes, characters: str) -> Mask:
+    return np.isin(codes, encode(characters), kind="table")
+
+
+def ends_in_vowel_or_n(codes: Codes) -> Mask:
+    return is_hangul(codes) & np.isin((codes - _GA) % 28, (_NO_CODA, _CODA_N))
+
+
+def starts_with_d_or_j(codes: Codes) -> Mask:
+    return is_hangul(codes) & np.isin((codes - _GA) // 588, (_ONSETS.index("ㄷ"), _ONSETS.index("ㅈ")))
+
+
+def at_word_start(reading: str) -> str:
+    """Apply the initial-sound law: 력사 to 역사, 로동 to 노동, 녀자 to 여자."""
+    onset, rest = divmod(ord(reading[0]) - _GA, 588)
+    if _ONSETS[onset] in "ㄴㄹ":
+        onset = _ONSETS.index("ㅇ" if _VOWELS[rest // 28] in "ㅑㅕㅖㅛㅠㅣ" else "ㄴ")
+    return chr(_GA + onset * 588 + rest) + reading[1:]

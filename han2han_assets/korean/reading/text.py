@@ -1,46 +1,70 @@
 """Read one string or a column of strings."""
 
-import gzip
-import re
-import unicodedata
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-import polars as pl
+import numpy as np
 
-from han2han_assets.korean.reading.overrides import check_overrides
-from han2han_assets.korean.reading.script import HANJA, at_word_start
+from han2han_assets.korean.reading import context
+from han2han_assets.korean.reading.dictionary import Role, load
+from han2han_assets.korean.reading.laws import apply_sound_laws, expand_dittos
+from han2han_assets.korean.reading.overrides import apply_overrides, check_overrides
+from han2han_assets.korean.reading.pieces import read_runs
+from han2han_assets.korean.reading.runs import Runs
+from han2han_assets.korean.reading.script import Codes, decode, encode
 
+if TYPE_CHECKING:
+    import polars as pl
 
-@cache
-def _words() -> dict[str, str]:
-    fields = gzip.decompress((Path(__file__).parent / "data/words.gz").read_bytes()).decode().split()
-    return dict(zip(fields[::2], fields[1::2], strict=True))
-
-
-@cache
-def _read(run: str) -> str:
-    words, folded = _words(), unicodedata.normalize("NFC", run)
-    best = [(0, "")]
-    for end in range(1, len(run) + 1):
-        single = words.get(folded[end - 1], run[end - 1])
-        options = [(best[-1][0] + 3, best[-1][1] + (at_word_start(single) if end == 1 else single))]
-        for start in range(max(0, end - 3), end - 1):
-            if reading := words.get(folded[start:end]):
-                options.append((best[start][0] + 2, best[start][1] + reading))
-        best.append(min(options))
-    return best[-1][1]
+_BYTES_PER_BATCH = 16 << 20  # bounds the memory of a call
+_ROW_END = "一"  # always read, so never in a reading
 
 
 def transcribe(text: str, overrides: Mapping[str, str] | None = None) -> str:
-    """Replace each Hanja that has a known reading with one Hangul syllable."""
+    """Replace each Hanja that has a known reading with one Hangul syllable.
+
+    `overrides` maps Hanja words to their readings, and wins over the dictionary.
+    """
     check_overrides(overrides or {})
-    for word in sorted(overrides or {}, key=len, reverse=True):
-        text = text.replace(word, (overrides or {})[word])
-    return re.sub(f"{HANJA}+", lambda run: _read(run[0]), text)
+    return decode(_read(text, overrides))
 
 
-def transcribe_column(texts: pl.Series, overrides: Mapping[str, str] | None = None) -> pl.Series:
-    """Transcribe each row; nulls stay null."""
-    return pl.Series(texts.name, [None if text is None else transcribe(text, overrides) for text in texts], pl.String)
+def transcribe_column(texts: "pl.Series", overrides: Mapping[str, str] | None = None) -> "pl.Series":
+    """Transcribe each row, keeping the column's name, order and nulls."""
+    import polars as pl  # reading one string does not wait for this import
+
+    check_overrides(overrides or {})
+    texts = texts.cast(pl.String)
+    rows = texts.fill_null("")
+    batches = (rows.str.len_bytes().cast(pl.Int64).cum_sum() // _BYTES_PER_BATCH).rle_id()
+    readings = rows.clear()
+    for size in batches.unique_counts():
+        batch = rows.slice(len(readings), size)
+        reading = _read(batch.str.join("\n").item(), overrides)
+        reading[(batch.str.len_chars() + 1).cum_sum().to_numpy()[:-1] - 1] = ord(_ROW_END)
+        readings.append(pl.Series([decode(reading)]).str.split(_ROW_END)[0])
+    return readings.zip_with(texts.is_not_null(), texts)
+
+
+def _read(string: str, overrides: Mapping[str, str] | None) -> Codes:
+    """No rule looks across a line end, so rows joined by one are read as each would be alone."""
+    dictionary = load()
+    text = encode(context.MARGIN + string + context.MARGIN).copy()
+    expand_dittos(dictionary, text)
+    ids = dictionary.ids(text)
+    readable = ids != 0
+    hanja = np.flatnonzero(readable)
+    ids = ids[hanja]
+
+    # Most characters have one reading. Only the runs that hold any other are cut into words.
+    reading = text.copy()
+    reading[hanja] = dictionary.syllables[Role.TAIL].take(ids)
+    varying = hanja[dictionary.varies.take(ids)]
+    if len(varying):
+        runs = Runs.around(readable, varying)
+        examples, copies = runs.distinct(text, context.settings(dictionary, text, runs))
+        reading[runs.positions()] = read_runs(dictionary, text, examples)[copies.positions()]
+        apply_sound_laws(dictionary, text, reading, varying)
+    if overrides:
+        apply_overrides(dictionary, text, reading, overrides)
+    return reading[len(context.MARGIN) : -len(context.MARGIN)]

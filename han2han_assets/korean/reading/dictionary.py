@@ -1,0 +1,103 @@
+"""The packaged dictionary: its arrays, its file and its look-ups."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from han2han_assets.korean.reading.script import Codes, Indices, Mask
+
+PATH = Path(__file__).parent / "data" / "dictionary.npz"
+LONGEST_WORD = 4  # four 16-bit character ids make one exact 64-bit key
+STEPS_PER_NAT = 8  # costs are negative log probabilities, stored in one byte
+IMPOSSIBLE = 255
+
+Ids = NDArray[np.uint16]
+Costs = NDArray[np.float32]
+_NATS = np.append(np.arange(IMPOSSIBLE) / STEPS_PER_NAT, np.inf).astype(np.float32)
+
+
+class Role(IntEnum):
+    """What a character does outside the dictionary's words. It has a reading and a cost for each role."""
+
+    ALONE = 0
+    PREFIX = 1
+    SUFFIX = 2
+    HEAD = 3  # first of an unlisted two-character word
+    TAIL = 4  # second of one
+    SURNAME = 5
+    GIVEN_HEAD = 6
+    GIVEN_TAIL = 7
+    NUMERAL = 8
+    UNIT = 9
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """Characters are numbered from 1, and the variants of one character share its id. Syllables are code points."""
+
+    forms: Codes  # every readable code point
+    form_ids: Ids
+    form_hints: Ids  # the reading that a compatibility ideograph was encoded for, else 0
+    standard_forms: Codes  # by id
+    syllables: Ids  # role x id
+    costs: NDArray[np.uint8]  # role x id
+    varies: Mask  # by id: whether the reading depends on the neighbours
+    words: Ids  # position x word, padded with 0, sorted
+    word_syllables: Ids  # position x word; 0 stands for the character's TAIL reading
+    word_costs: NDArray[np.uint8]
+
+    def ids(self, codes: Codes) -> Ids:
+        """The id of each code point, 0 if it has no reading."""
+        return self._id_table.take(codes)
+
+    def fold(self, codes: Codes) -> Codes:
+        """Replace each variant with the standard form of its character."""
+        ids = self.ids(codes)
+        return np.where(ids, self.standard_forms[ids], codes)
+
+    def hints(self, codes: Codes) -> Ids:
+        """The hint of each code point, all of which are readable."""
+        return self.form_hints[np.searchsorted(self.forms, codes)]
+
+    def role_costs(self, role: Role, ids: Ids) -> Costs:
+        return _NATS[self.costs[role, ids]]
+
+    def find_words(self, ids: Ids, length: int) -> tuple[Indices, Costs]:
+        """The word of this length that starts at each position, and its cost, which is infinite if there is none."""
+        padded = np.pad(ids, (0, length))
+        keys = _pack([padded[offset : offset + len(ids)] for offset in range(length)])
+        found = np.searchsorted(self._keys[:-1], keys)
+        listed = (self._keys[found] == keys) & (padded[length - 1 : -1] != 0)
+        return found, _NATS[np.where(listed, self.word_costs[found], IMPOSSIBLE)]
+
+    def word_reading(self, words: Indices, offset: int) -> Ids:
+        """The syllable at this offset in each of these words."""
+        stored = self.word_syllables[offset, words]
+        return np.where(stored, stored, self.syllables[Role.TAIL, self.words[offset, words]])
+
+    @cached_property
+    def _id_table(self) -> Ids:
+        table = np.zeros(0x110000, np.uint16)
+        table[self.forms] = self.form_ids
+        return table
+
+    @cached_property
+    def _keys(self) -> NDArray[np.uint64]:
+        return _pack(list(self.words))
+
+
+def _pack(columns: list[Ids]) -> NDArray[np.uint64]:
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for offset, ids in enumerate(columns):
+        keys |= ids.astype(np.uint64) << np.uint64(16 * (LONGEST_WORD - 1 - offset))
+    return keys
+
+
+@cache
+def load() -> Dictionary:
+    with np.load(PATH) as arrays:
+        return Dictionary(**arrays)

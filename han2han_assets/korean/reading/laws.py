@@ -1,0 +1,39 @@
+"""Rules that hold across the cuts between words."""
+
+import numpy as np
+
+from han2han_assets.korean.reading import context
+from han2han_assets.korean.reading.dictionary import Dictionary
+from han2han_assets.korean.reading.script import (
+    DITTO,
+    Codes,
+    Indices,
+    ends_in_vowel_or_n,
+    is_any,
+    is_hangul,
+    starts_with_d_or_j,
+)
+
+
+def expand_dittos(dictionary: Dictionary, text: Codes) -> None:
+    """Write out 々 in place: 種々 is 種種, and 一步々々 is 一步一步."""
+    marks = np.flatnonzero(text == DITTO)
+    opens_pair = (text[marks + 1] == DITTO) & (text[marks - 1] != DITTO) & (dictionary.ids(text[marks - 2]) != 0)
+    steps = np.where(opens_pair | np.roll(opens_pair, 1), 2, 1)
+    repeated = text[marks - steps]
+    text[marks] = np.where((dictionary.ids(repeated) != 0) | is_hangul(repeated), repeated, DITTO)
+
+
+def apply_sound_laws(dictionary: Dictionary, text: Codes, reading: Codes, positions: Indices) -> None:
+    """Correct the reading in place at these positions."""
+    characters = dictionary.fold(text[positions])
+
+    at = positions[characters == ord("不")]
+    reading[at[starts_with_d_or_j(reading[at + 1]) & (dictionary.ids(text[at + 1]) != 0)]] = ord("부")
+
+    at = positions[characters == ord("年")]
+    reading[at[context.after_number(text, at) & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸")]] = ord("년")
+
+    for full, softened in ("렬열", "률율"):
+        at = positions[reading[positions] == ord(full)]
+        reading[at[ends_in_vowel_or_n(reading[at - 1])]] = ord(softened)

@@ -1,0 +1,70 @@
+"""Read runs by cutting them into words, affixes, names and numbers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from han2han_assets.korean.reading import context
+from han2han_assets.korean.reading.dictionary import LONGEST_WORD, Costs, Dictionary, Ids, Role
+from han2han_assets.korean.reading.lattice import cheapest_cut
+from han2han_assets.korean.reading.runs import Runs
+from han2han_assets.korean.reading.script import Codes, Mask
+
+
+class Pattern(NamedTuple):
+    """A piece that the dictionary does not list. Its characters' costs in their roles are added to its own."""
+
+    roles: tuple[Role, ...]
+    cost: Costs  # in nats, by the position of its start
+
+
+def read_runs(dictionary: Dictionary, text: Codes, runs: Runs) -> Ids:
+    """The syllables of the runs, laid end to end."""
+    codes = text[runs.positions()]
+    ids, hints = dictionary.ids(codes), dictionary.hints(codes)
+    patterns = list(_patterns(dictionary, text, runs))
+    word_lengths = range(2, LONGEST_WORD + 1)
+    words, word_costs = zip(*(dictionary.find_words(ids, length) for length in word_lengths), strict=True)
+    pattern_costs = [
+        cost + sum(np.roll(dictionary.role_costs(role, ids), -offset) for offset, role in enumerate(roles))
+        for roles, cost in patterns
+    ]
+    starts = cheapest_cut(runs, [*word_lengths, *(len(roles) for roles, _ in patterns)], [*word_costs, *pattern_costs])
+
+    syllables = np.zeros_like(ids)
+    for (roles, _), at in zip(patterns, starts[len(words) :], strict=True):
+        for offset, role in enumerate(roles):
+            syllables[at + offset] = dictionary.syllables[role, ids[at + offset]]
+    syllables = np.where(hints, hints, syllables)  # a hint beats a guess, but not a word
+    for length, found, at in zip(word_lengths, words, starts, strict=False):
+        for offset in range(length):
+            syllables[at + offset] = dictionary.word_reading(found[at], offset)
+    return syllables
+
+
+def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Pattern]:
+    positions, offsets = runs.positions(), runs.offsets()
+    first, last = offsets == 0, np.roll(offsets, -1) == 0
+    counted = context.after_number(text, positions)
+    joined = context.after_letter(text, positions)
+    titled = context.before_title(dictionary, text, positions)
+    anywhere = np.ones_like(first)
+
+    def name(length: int, plain: float, with_title: float) -> Costs:
+        cost = np.where(np.roll(titled, 1 - length), with_title, plain + 2 * ~np.roll(last, 1 - length))
+        return (cost + 2 * ~first).astype(np.float32)
+
+    yield Pattern((Role.UNIT,), _only(counted, 0))
+    yield Pattern((Role.NUMERAL,), _only(anywhere, 0))
+    yield Pattern((Role.ALONE,), _only(first & last & ~joined, 0))
+    yield Pattern((Role.PREFIX,), _only(~last, 2.5))
+    yield Pattern((Role.SUFFIX,), _only(~first | (joined & last), 1.5))
+    yield Pattern((Role.HEAD, Role.TAIL), _only(anywhere, 2))
+    yield Pattern((Role.SURNAME,), _only(titled, 1))
+    yield Pattern((Role.SURNAME, Role.GIVEN_TAIL), name(2, plain=6, with_title=3))
+    yield Pattern((Role.SURNAME, Role.GIVEN_HEAD, Role.GIVEN_TAIL), name(3, plain=1, with_title=-3))
+
+
+def _only(where: Mask, cost: float) -> Costs:
+    return np.where(where, np.float32(cost), np.float32(np.inf))

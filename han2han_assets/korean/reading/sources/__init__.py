@@ -1,0 +1,1 @@
+"""From the upstream files to the dictionary's entries. Only `build_dictionary` imports this."""
