@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export DAGSTER_HOME ?= $(CURDIR)/.dagster
+
+.PHONY: build test ui lint
+
+build: .venv/ready
+	$(BIN)/han2han build
+
+test: .venv/ready-test
+	$(BIN)/pytest -n 2
+
+ui: .venv/ready
+	$(BIN)/han2han ui
+
+lint: .venv/ready-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Activating the environment also tells `dagster` which module to load and where the history is.
+.venv/ready: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -c 'from han2han_assets.wiring.home import prepare_home; prepare_home()'
+	grep -q DAGSTER_MODULE_NAME $(BIN)/activate || printf '%s\n' \
+		'export DAGSTER_MODULE_NAME=han2han_assets.definitions' \
+		'export DAGSTER_HOME="$${DAGSTER_HOME:-$${VIRTUAL_ENV%/*}/.dagster}"' >> $(BIN)/activate
+	touch $@
+
+.venv/ready-%: .venv/ready
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Korean training data as Dagster assets."""

@@ -1,0 +1,106 @@
+"""The commands and their options."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from han2han_assets.errors import UserError, plain_errors, printable
+
+if TYPE_CHECKING:
+    from han2han_assets.recipe import Recipe
+
+Command = Callable[..., None]
+_PATH = click.Path(path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            with plain_errors():
+                return super().invoke(context)
+        except UserError as error:
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="han2han-assets")
+def main() -> None:
+    """Build, check and publish Korean training data.
+
+    With no recipe and no --hub, everything runs offline on a synthetic sample.
+    """
+
+
+def with_recipe(command: Command) -> Command:
+    """Gives the command its `recipe`, and exports the options so that child processes load the same one."""
+
+    @click.option("--config", "-c", type=_PATH, help="The recipe file.  [env: HAN2HAN_CONFIG]")
+    @click.option("--out", type=_PATH, help="The output folder, in place of the recipe's.  [env: HAN2HAN_OUT]")
+    @click.option("--hub", is_flag=True, help="Use the real defaults (Hub files and tokenizers) without a recipe.")
+    @wraps(command)
+    def wrapper(config: Path | None, out: Path | None, hub: bool, **options: object) -> None:
+        from han2han_assets import recipe
+
+        given = {recipe.CONFIG_VARIABLE: config, recipe.OUT_VARIABLE: out, recipe.HUB_VARIABLE: hub}
+        os.environ.update({name: str(value) for name, value in given.items() if value})
+        command(recipe.recipe_from_environment(), **options)
+
+    return wrapper
+
+
+@main.command()
+@click.argument("datasets", nargs=-1, metavar="[DATASET]...")
+@with_recipe
+def build(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
+    """Build datasets, with their checks.
+
+    Without names: those that the recipe has a section for.
+    """
+    from han2han_assets.cli import building
+
+    building.build(recipe, datasets)
+
+
+@main.command()
+@click.argument("datasets", nargs=-1, metavar="[DATASET]...")
+@with_recipe
+def check(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
+    """Run the asset checks on the stored files. Builds nothing."""
+    from han2han_assets.cli import building
+
+    building.check(recipe, datasets)
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+@with_recipe
+def ui(recipe: "Recipe", port: int) -> None:
+    """Serve Dagster's web UI on this machine only."""
+    from han2han_assets.wiring.home import prepare_home
+
+    prepare_home()
+    server = [sys.executable, "-m", "dagster_webserver", "--host", "127.0.0.1", "--port", str(port)]
+    os.execv(sys.executable, [*server, "--module-name", "han2han_assets.definitions"])
+
+
+@main.command()
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True), default="recipe.yaml")
+def init(file: Path) -> None:
+    """Write a commented recipe to FILE (recipe.yaml; - prints it)."""
+    from han2han_assets.cli.template import template
+
+    if str(file) == "-":
+        click.echo(template(), nl=False)
+        return
+    if file.exists():
+        raise UserError(f"{file} exists already. Give another name.")
+    file.write_text(template(), encoding="utf-8")
+    click.echo(f"Wrote {file}. Edit it, then run: han2han build --config {file}")

@@ -1,0 +1,54 @@
+"""What the commands print. Data is never read as markup."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from han2han_assets.errors import printable
+from han2han_assets.stages import build
+from han2han_assets.stages.manifest import Verdict
+
+console = Console(markup=False, emoji=False, highlight=False)
+errors = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def say(text: str, style: str | None = None, *, to: Console = console) -> None:
+    to.print(printable(text), style=style, soft_wrap=True)
+
+
+def print_table(title: str | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    body = list(rows)
+    table = Table(title=title and Text(printable(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD)
+    for index, name in enumerate(header):
+        numeric = any(isinstance(row[index], int) for row in body)
+        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric)
+    for row in body:
+        table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else printable(str(cell or ""))) for cell in row))
+    console.print(table)
+
+
+def print_problems(dataset: str, verdicts: Iterable[Verdict]) -> None:
+    for verdict in (verdict for verdict in verdicts if not verdict.passed):
+        label, style = ("FAILED", "red") if verdict.blocking else ("Warning", "yellow")
+        say(f"{label}: {dataset}/{verdict.asset} {verdict.name}: {verdict.problem}", style, to=errors)
+        for row in verdict.offenders[:3]:
+            say("  " + "  ".join(f"{name}={value}" for name, value in row.items()), to=errors)
+
+
+@contextmanager
+def progress_bars() -> Iterator[build.Progress]:
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def update(key: str, done: int, total: int) -> None:
+            if key not in tasks:
+                tasks[key] = bars.add_task(key)
+            bars.update(tasks[key], completed=done, total=total)
+
+        yield update

@@ -1,0 +1,5 @@
+"""Dagster's entry point. `HAN2HAN_CONFIG` names the recipe; without it, the synthetic sample is built."""
+
+from han2han_assets.wiring.factory import definitions_from_environment
+
+defs = definitions_from_environment()

@@ -1,0 +1,26 @@
+"""Errors that are shown without a traceback."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class UserError(Exception):
+    """Something that the user can put right. The message names the cause and the remedy."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """A full disk or a missing permission is the user's to fix."""
+    try:
+        yield
+    except OSError as error:
+        place = f" at {error.filename}" if error.filename else ""
+        raise UserError(f"Cannot read or write{place}: {error.strerror or error}.") from None
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that they can neither end a line nor steer a terminal."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -1,0 +1,1 @@
+"""Korean text: scripts, sentences and Hanja readings."""

@@ -1,0 +1,32 @@
+"""Character classes, and the keys under which texts are compared. Patterns are valid in Polars and in Python."""
+
+import polars as pl
+
+HANGUL = "[가-힣]"
+UNIFIED_HANJA = "[\u4e00-\u9fff]"
+
+# Exactly what Python's `str.isspace` accepts. Polars' `\s` lacks U+001C to U+001F.
+WHITESPACE = (
+    "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+# Common characters that no Unicode normalisation changes or joins to one another (ranges for a character class).
+STABLE = " -~·×―‘’“”※\u25a0-\u25ff、。〇-】〔〕\u3400-\u4dbf\u4e00-\u9fff가-힣"
+
+
+def without_whitespace(texts: pl.Series) -> pl.Series:
+    squeezed = texts.str.replace_all(" ", "", literal=True)
+    rare = squeezed.str.contains_any(list(WHITESPACE)).arg_true()
+    return squeezed.scatter(rare, squeezed.gather(rare).str.replace_all(f"[{WHITESPACE}]", ""))
+
+
+def nfkc(texts: pl.Series) -> pl.Series:
+    """Normalising is slow, so only texts that it could change go through it."""
+    doubtful = texts.str.contains(f"[^\n{STABLE}]").arg_true()
+    return texts.clone().scatter(doubtful, texts.gather(doubtful).str.normalize("NFKC"))
+
+
+def comparison_key(texts: pl.Series) -> pl.Series:
+    """Equal for texts that differ only in whitespace or Unicode form."""
+    return without_whitespace(nfkc(texts))

@@ -1,0 +1,1 @@
+"""The sentence pool of the Han2Han RL data. `assets.py` holds its stages."""

@@ -1,0 +1,185 @@
+"""The pool's stages: the card's filter table, in its order."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from han2han_assets.korean.reading import transcribe_column
+from han2han_assets.korean.scripts import without_whitespace
+from han2han_assets.korean.sentences import split_sentences
+from han2han_assets.pool import draw, facts, inputs, invariants, leakage, okhc, rules, sample
+from han2han_assets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
+from han2han_assets.pool.leakage import Pins
+from han2han_assets.sources.pins import Pin
+from han2han_assets.stages.build import Build
+from han2han_assets.stages.dataset import Dataset
+from han2han_assets.stages.exports import Export, Release
+from han2han_assets.stages.repeats import earlier_copy
+from han2han_assets.stages.steps import Add, Call, Draw, Explode, Filter, Steps, Tally
+from han2han_assets.stages.table import Table
+from han2han_assets.text.tokenizer import load_tokenizer
+
+POOL = Dataset(
+    name="pool",
+    title="Han2Han RL data",
+    folder="han2han-rl-data",
+    columns=COLUMNS,
+    pin=inputs.pin,
+    write_sample=sample.write,
+    group="corpus",
+    shown=leakage.shown,
+)
+
+target, year = pl.col("target"), pl.col("year")
+
+
+@POOL.source(columns=DOCUMENT, nullable=("text", "year"), counted_as="documents")
+def raw_okhc(file: Pin, text_field: str) -> Iterator[pl.DataFrame]:
+    """One row is a document in the input files."""
+    return okhc.read_documents(file.path, text_field)
+
+
+@POOL.stage(raw_okhc, nullable=("text",))
+def pd_documents(min_year: int) -> Steps:
+    """One row is a Public Domain document whose year is known and late enough."""
+    copyright_ = pl.col("copyright")
+    return [
+        Filter("not_public_domain", "not Public Domain", copyright_ != okhc.PUBLIC_DOMAIN, why=copyright_),
+        Filter("no_year", "no year", year.is_null()),
+        Filter("year_too_early", f"year before {min_year}", year < min_year, why=pl.format(f"{{}} < {min_year}", year)),
+    ]
+
+
+@POOL.stage(pd_documents, columns=SENTENCE, counted_as="sentences")
+def sentences(terminators: str) -> Steps:
+    """One row is a sentence. It ends at terminal punctuation followed by whitespace, or at a newline."""
+    return [
+        Add("target", split_sentences(pl.col("text"), terminators)),
+        Filter("no_text", "document without text", target.list.len() == 0),
+        Explode("target"),
+    ]
+
+
+@POOL.stage(sentences, counted_as="clean")
+def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
+    """One row is a sentence of usable length, in mixed script, free of archive marks."""
+    length, ratio, has_hangul = rules.length(target), pl.col("ratio"), pl.col("has_hangul")
+    low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", (ratio * 1000).floor() / 1000)
+    return [
+        Filter(
+            "length",
+            f"outside {min_length} to {max_length} characters",
+            ~length.is_between(min_length, max_length),
+            why=pl.format("length {}", length),
+        ),
+        Add("has_hangul", rules.has_hangul(target)),
+        Add("ratio", rules.hanja_ratio(target)),
+        Filter(
+            "script",
+            f"no Hangul, or Hanja ratio under {min_hanja_ratio}",
+            ~has_hangul | (ratio < min_hanja_ratio),
+            why=pl.when(has_hangul).then(low_ratio).otherwise(pl.lit("no Hangul")),
+        ),
+        Filter(
+            "archive_marks",
+            "archive marks (lacunae, archaic Hangul, private use, kana and the like)",
+            rules.has_archive_mark(target),
+            why=rules.first_mark(target),
+            kind=rules.mark_kind(target),
+        ),
+        Add("target", target),  # stored again, so that later stages read a fifth of the text
+    ]
+
+
+@POOL.stage(clean, counted_as="deduped")
+def deduped(clean: Table) -> Steps:
+    """One row is the first of the clean sentences that are equal once whitespace is stripped."""
+    first = pl.col("first_copy")
+    return [
+        earlier_copy(clean, Call(without_whitespace, "target"), named_by="okhc_id"),
+        Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of a sentence in {}", first)),
+    ]
+
+
+@POOL.stage(deduped, columns=PAIR, counted_as="tokenizer_checked")
+def tokenizer_checked(tokenizer: Pin) -> Steps:
+    """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
+    reading = pl.col("transcription")
+
+    def lost(texts: pl.Series) -> pl.Series:
+        return ~load_tokenizer(tokenizer).round_trips(texts)
+
+    return [
+        Add("transcription", Call(transcribe_column, "target")),
+        Filter(
+            "transcription_length",
+            "transcription of another length",
+            rules.length(reading) != rules.length(target),
+            why=pl.format("{} characters for {}", rules.length(reading), rules.length(target)),
+        ),
+        Filter("target_round_trip", "sentence fails the tokenizer round trip", Call(lost, "target")),
+        Filter("transcription_round_trip", "transcription fails the tokenizer round trip", Call(lost, "transcription")),
+    ]
+
+
+@POOL.stage(tokenizer_checked, counted_as="leak_free")
+def leak_free(
+    ledger: Pins,
+    eval_sentences: Pins,
+    articles: Pins,
+    demo_article: Pins,
+    terminators: str,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Steps:
+    """One row is a usable sentence: it is in none of the leakage inputs that the recipe names."""
+    held = leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles)
+    document = pl.col("okhc_id")
+    return [
+        Add("held", held),
+        Tally("ledger_documents", document.filter("held").n_unique()),
+        Filter("ledger", "in a document that the ledger holds", pl.col("held")),
+        Add("keys", leakage.keys(eval_sentences, articles, demo_article)),
+        Filter("eval_sentence", "equal to an evaluation sentence", leakage.among(eval_sentences, terminators)),
+        Filter(
+            "article_sentence", "equal to a sentence of an evaluation article", leakage.among(articles, terminators)
+        ),
+        Filter("demo_article", "inside the demo article", leakage.inside(demo_article)),
+        Tally("leak_free_documents", document.n_unique()),
+    ]
+
+
+@POOL.stage(leak_free, counted_as="eval")
+def eval(leak_free: Table, eval_size: int, seed: int) -> Steps:
+    """One row is an evaluation sentence. Whole documents are drawn in the seed's order."""
+    return [Draw(lambda: draw.draw_eval(leak_free, eval_size, seed))]
+
+
+@POOL.stage(leak_free, counted_as="train")
+def train(leak_free: Table, eval: Table, train_size: int, max_corpus_share: float, seed: int) -> Steps:
+    """One row is a training sentence. The documents that eval left fill each corpus's quota in the seed's order."""
+    return [
+        Draw(lambda: draw.draw_train(leak_free, eval.read("okhc_id").to_series(), train_size, max_corpus_share, seed))
+    ]
+
+
+@POOL.release
+def release(train: Table, eval: Table, build: Build) -> Release:
+    """The released train and eval files, with their card and stats."""
+    files = {
+        "pool/train.parquet": Export(train, "training sentences", "pool", "train"),
+        "pool/eval.parquet": Export(eval, "evaluation sentences, from other documents", "pool", "eval"),
+    }
+    return Release(files, partial(facts.of, build))
+
+
+POOL.check(invariants.unique_ids, raw_okhc)
+POOL.check(invariants.leakage_checked, leak_free, blocking=False)
+POOL.check(invariants.eval_size, eval)
+POOL.check(invariants.train_size, train)
+POOL.check(invariants.corpus_cap, train)
+POOL.check(invariants.splits_disjoint, train)
+for invariant in invariants.OF_EACH_SPLIT:
+    POOL.check(invariant, eval, train)

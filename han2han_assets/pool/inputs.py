@@ -1,0 +1,10 @@
+"""Pins the pool's inputs."""
+
+from han2han_assets.pool.recipe import PoolRecipe
+from han2han_assets.sources.pins import Inputs, Resolver
+
+
+def pin(recipe: PoolRecipe, resolver: Resolver) -> Inputs:
+    private = {role: resolver.files(f"pool.leakage.{role}", names) for role, names in recipe.leakage}
+    tokenizer = resolver.tokenizer("pool.tokenizer", recipe.tokenizer)
+    return {"files": resolver.files("pool.files", recipe.files), "tokenizer": tokenizer, **private}

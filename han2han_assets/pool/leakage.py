@@ -1,0 +1,143 @@
+"""The private data that must stay out of the pool, and the four comparisons with it."""
+
+import re
+from collections.abc import Callable, Iterable
+
+import polars as pl
+
+from han2han_assets.errors import UserError
+from han2han_assets.korean.scripts import comparison_key
+from han2han_assets.korean.sentences import split_sentences
+from han2han_assets.once import once
+from han2han_assets.sources.lines import read_text
+from han2han_assets.sources.pins import Pin
+from han2han_assets.sources.rows import read_rows, require
+from han2han_assets.stages.steps import Call, Value
+from han2han_assets.text.overlap import References
+
+Pins = tuple[Pin, ...]
+
+_NEVER = pl.lit(False)
+_TABLE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet)(\.\w+)?$", re.IGNORECASE)
+
+
+class Ledger:
+    """The documents that were already used."""
+
+    def __init__(self, files: Pins, shingle_size: int) -> None:
+        rows = pl.concat([pl.DataFrame(schema={"url": pl.String, "text": pl.String}), *map(_ledger_rows, files)])
+        self._urls = _page_of(rows["url"]).drop_nulls().implode()
+        self.texts = References(rows["text"], shingle_size)
+
+    def lists(self, urls: pl.Series) -> pl.Series:
+        return _page_of(urls).is_in(self._urls).fill_null(False)
+
+    def holds(self, urls: pl.Series, texts: pl.Series, share: float, at_least: int) -> pl.Series:
+        held = self.lists(urls)
+        return held.scatter((~held).arg_true(), self.texts.hold(texts.filter(~held), share, at_least))
+
+
+load_ledger = once(Ledger)
+
+
+@once
+def load_texts(files: Pins) -> pl.Series:
+    """Of each file, the `text` column if it is a table, and otherwise its whole content."""
+    return pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
+
+
+@once
+def load_references(files: Pins) -> References:
+    return References(load_texts(files))
+
+
+@once
+def sentence_keys(files: Pins, terminators: str) -> pl.Series:
+    """The comparison key of each line and each sentence in the files."""
+    text = pl.lit(load_texts(files))
+    pieces = pl.concat(
+        [pl.select(part=split).to_series() for split in (text.str.split("\n"), split_sentences(text, terminators))]
+    )
+    return comparison_key(pieces.explode().drop_nulls()).unique()
+
+
+def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> Value:
+    """Whether the ledger holds a sentence's document. Each document is compared once."""
+
+    def held(ids: pl.Series, urls: pl.Series, texts: pl.Series) -> pl.Series:
+        first = ids.is_first_distinct()
+        found = load_ledger(ledger, shingle_size).holds(urls.filter(first), texts.filter(first), share, at_least)
+        return ids.is_in(ids.filter(first).filter(found).implode())
+
+    return Call(held, "okhc_id", "url", "text") if ledger else _NEVER
+
+
+def keys(*inputs: Pins) -> Value:
+    """The column `keys` that `among` and `inside` compare: a sentence as printed, and in Hangul only."""
+
+    def both(*forms: pl.Series) -> pl.Series:
+        return pl.DataFrame([comparison_key(form) for form in forms]).to_struct()
+
+    return Call(both, "target", "transcription") if any(inputs) else pl.lit(None)
+
+
+def among(files: Pins, terminators: str) -> Value:
+    """Whether a sentence is a line or a sentence of the files."""
+    return _either_key(lambda key: key.is_in(sentence_keys(files, terminators).implode())) if files else _NEVER
+
+
+def inside(files: Pins) -> Value:
+    """Whether a sentence stands anywhere in the files."""
+    return _either_key(lambda key: load_references(files).contain(key)) if files else _NEVER
+
+
+def _either_key(matches: Callable[[pl.Series], pl.Series]) -> Call:
+    return Call(lambda both: _any(map(matches, both.struct.unnest())), "keys")
+
+
+def shown(
+    texts: pl.Series, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
+) -> pl.Series:
+    """Null for each text that shares a passage with a leakage input, and for each address in the ledger."""
+    private = [load_references(files).touch(texts) for files in (eval_sentences, articles, demo_article) if files]
+    if ledger:
+        used = load_ledger(ledger, shingle_size)
+        private += [used.texts.touch(texts), used.lists(texts)]
+    return texts.clone().scatter(_any(private).arg_true(), None) if private else texts
+
+
+def _any(conditions: Iterable[pl.Series]) -> pl.Series:
+    return pl.select(pl.any_horizontal(conditions)).to_series()
+
+
+def _page_of(urls: pl.Series) -> pl.Series:
+    """Without the scheme, and with the host in lower case. The fragment stays: some archives name the page there."""
+    bare = urls.str.strip_chars().str.replace(r"^([A-Za-z][A-Za-z0-9+.-]*:)?//", "")
+    host = bare.str.extract("^([^/?#]*)")
+    return (host.str.to_lowercase() + bare.str.slice(host.str.len_chars())).replace("", None)
+
+
+def _ledger_rows(file: Pin) -> pl.DataFrame:
+    file.verify()
+    rows = pl.concat(read_rows(file.path, {"url": pl.String, "text": pl.String}, optional=("url", "text")))
+    require(file.path, rows, _filled("url") | _filled("text"), "a ledger row needs `url` or `text`.")
+    return rows.drop("line")
+
+
+def _texts(file: Pin) -> pl.Series:
+    file.verify()
+    if _TABLE.search(file.path.name):
+        rows = pl.concat(read_rows(file.path, {"text": pl.String}))
+        require(file.path, rows, pl.col("text").is_not_null(), "the row has no `text`.")
+        texts = rows["text"]
+    else:
+        texts = pl.Series([read_text(file.path).replace("\r", "\n")])
+    if not texts.str.contains(r"\S").any():
+        raise UserError(f"{file.path} has no text. Fill it, or take it out of pool.leakage.")
+    if texts.str.contains("\x00").any() and not _TABLE.search(file.path.name):
+        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
+    return texts
+
+
+def _filled(name: str) -> pl.Expr:
+    return pl.col(name).str.contains(r"\S").fill_null(False)

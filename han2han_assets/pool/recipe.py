@@ -1,0 +1,81 @@
+"""The `pool` section of the recipe. Each default is the card's value."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from han2han_assets.korean.sentences import TERMINATORS
+from han2han_assets.stages.section import Files, Keys, Section, Share, Size, SomeFiles, TokenizerName, Whole
+
+OKHC = "seyoungsong/Open-Korean-Historical-Corpus"
+CARD_FILES = [
+    f"hf://datasets/{OKHC}@2d16d39c774ef788069d63223d07e31e038c05df/{name}.jsonl"
+    for name in (
+        *(f"news_archive_part_{part:03}_of_003" for part in range(1, 4)),
+        "magazine",
+        *(f"newslibrary_part_{part:03}_of_150" for part in range(1, 11)),
+    )
+]
+CARD_TOKENIZER = "cadazar/han2han-rl"
+
+
+def _not_a_metadata_field(field: str) -> str:
+    if field.split(".")[0] in ("id", "year", "source", "corpus", "copyright", "url", "line"):
+        raise ValueError("should name the text, such as content.body or text")
+    return field
+
+
+class Leakage(Keys):
+    ledger: Files = Field(default_factory=list)
+    """Documents that were already used: rows with `url`, `text` or both."""
+    eval_sentences: Files = Field(default_factory=list)
+    """Evaluation sentences, one on each line."""
+    articles: Files = Field(default_factory=list)
+    """Evaluation articles: rows with `text`."""
+    demo_article: Files = Field(default_factory=list)
+    """The demo article, as plain text."""
+
+
+class PoolRecipe(Section):
+    source_keys = ("files", "tokenizer", "text_field", "leakage")
+
+    files: SomeFiles = CARD_FILES
+    """Files in the OKHC layout: paths, globs or Hub files, read in this order."""
+    tokenizer: TokenizerName = CARD_TOKENIZER
+    """A Hub id, a folder or a tokenizer.json."""
+    text_field: Annotated[str, Field(pattern=r"^[^.]+(\.[^.]+)*$"), AfterValidator(_not_a_metadata_field)] = (
+        "content.body"
+    )
+    """The field that holds a document's text."""
+    leakage: Leakage = Leakage()
+    """Private data that must stay out of the pool. Each key is a path or a list of paths."""
+    min_year: Whole = 1890
+    """Earlier documents are dropped."""
+    terminators: str = TERMINATORS
+    """The marks that end a sentence when whitespace follows."""
+    min_length: Size = 10
+    """The fewest characters in a sentence."""
+    max_length: Size = 120
+    """The most characters in a sentence."""
+    min_hanja_ratio: Share = 0.15
+    """The smallest share of a sentence's characters that are Hanja."""
+    shingle_size: Annotated[Size, Field(le=64)] = 8
+    """Characters in a shingle, for matching documents to the ledger."""
+    min_shingle_share: Share = 0.5
+    """The share of the shorter text's shingles that a ledger match needs."""
+    min_shared_shingles: Size = 30
+    """The number of shared shingles that a ledger match needs."""
+    eval_size: Size = 1024
+    """Sentences in the eval split."""
+    train_size: Size = 40_000
+    """Sentences in the train split."""
+    max_corpus_share: Annotated[Share, Field(gt=0)] = 0.5
+    """The largest share of train that one corpus may have."""
+    seed: Whole = 0
+    """Seed of the document order."""
+
+    @model_validator(mode="after")
+    def _lengths_in_order(self) -> Self:
+        if self.min_length > self.max_length:
+            raise ValueError(f"min_length ({self.min_length}) is above max_length ({self.max_length})")
+        return self

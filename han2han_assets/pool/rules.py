@@ -1,0 +1,52 @@
+"""What makes a sentence clean, as expressions on its text."""
+
+import polars as pl
+
+from han2han_assets.korean.scripts import HANGUL, UNIFIED_HANJA
+
+_NUMERAL = "0-9〇○◯零一二三四五六七八九十百千萬億,.·"
+_LETTER = "가-힣\u4e00-\u9fff\uf900-\ufaff"
+
+# By kind. A sentence with several is counted under the first kind.
+ARCHIVE_MARKS = {
+    # Boxes and asterisks stand for characters that the archive could not read.
+    "lacuna": "[□■▣▤-▩◈〓\ufffd*＊]",
+    # The censor's blanks. A circle is also a bullet, or a zero in a number, and those stay.
+    "censored": (
+        f"[xX×Ｘ]{{2}}|[{_LETTER}][X×][{_LETTER}]|(^|[^A-Za-z])OO([^A-Za-z]|$)"
+        f"|(^|[^{_NUMERAL}])[〇○◯]{{2}}|[[{_LETTER}]--[{_NUMERAL}]][〇○◯][[{_LETTER}]--[{_NUMERAL}]]"
+    ),
+    "archaic_hangul": "[\u1100-\u11ff\u302e\u302f\u3164-\u318e\ua960-\ua97f\ud7b0-\ud7ff]",
+    "private_use": "[\ue000-\uf8ff\U000f0000-\U0010ffff]",
+    "kana": "[\u3041-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f]",
+    "control": r"[\p{Cc}\p{Cf}]",
+    # What a wrong encoding leaves behind: Latin-1 signs, hexagrams, Yi and Phags-pa.
+    "garbled": "[¡¤¦¨©ª¬®¯´¶¸º¿\u4dc0-\u4dff\ua000-\ua8ff]",
+    "page_mark": "<[0-9]+(-[0-9]+)?>",
+}
+_ANY_MARK = "|".join(ARCHIVE_MARKS.values())
+
+
+def length(text: pl.Expr) -> pl.Expr:
+    """In code points, spaces included."""
+    return text.str.len_chars()
+
+
+def has_hangul(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(HANGUL)
+
+
+def hanja_ratio(text: pl.Expr) -> pl.Expr:
+    return text.str.count_matches(UNIFIED_HANJA) / length(text)
+
+
+def has_archive_mark(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_ANY_MARK)
+
+
+def mark_kind(text: pl.Expr) -> pl.Expr:
+    return pl.coalesce(pl.when(text.str.contains(marks)).then(pl.lit(kind)) for kind, marks in ARCHIVE_MARKS.items())
+
+
+def first_mark(text: pl.Expr) -> pl.Expr:
+    return text.str.extract(_ANY_MARK, 0)

@@ -1,0 +1,1 @@
+"""Finding, pinning and reading input files."""

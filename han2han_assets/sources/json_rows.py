@@ -1,0 +1,113 @@
+"""Parses JSON Lines with Polars, and finds the line at fault when that fails."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from han2han_assets.sources.lines import Block, bad_line, read_blocks
+
+Fields = Mapping[str, pl.DataType | type[pl.DataType]]
+
+MAX_NESTING = 900
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_json_lines(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
+    """Frames with a column for each field (`a.b` reaches into an object) and the `line` of each row."""
+    return (parse_block(block, fields) for block in read_blocks(path))
+
+
+def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
+    try:
+        rows = _parse(block.data, fields)
+    except pl.exceptions.PolarsError:
+        rows = _parse_line_by_line(block, fields)
+    if rows.height == block.line_count:
+        lines = pl.int_range(block.first_line, block.first_line + rows.height, eager=True)
+    else:
+        lines = pl.Series([number for number, _ in block.filled_lines()], dtype=pl.Int64)
+    rows = rows.with_columns(line=lines)
+    _refuse_nested_text(block, rows)
+    return rows
+
+
+def decode(path: Path, line: int, text: str) -> Any:
+    """Python's reading of JSON, which also takes NaN (as null) and lone surrogates."""
+    try:
+        return json.loads(text.removeprefix("\ufeff"), parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno}). Is the file cut off?"
+        raise bad_line(path, line + error.lineno - 1, problem) from None
+    except RecursionError:
+        raise bad_line(path, line, f"nested deeper than the limit of {MAX_NESTING} levels.") from None
+    except ValueError:
+        raise bad_line(path, line, "holds a number with too many digits.") from None
+
+
+def encode(row: object) -> bytes:
+    """One line that Polars accepts. A lone surrogate becomes U+FFFD, so that filters see broken text."""
+    return _SURROGATE.sub("\ufffd", json.dumps(row, ensure_ascii=False)).encode()
+
+
+def lookup(row: object, field: str) -> object:
+    """The value of a dotted field, or `...` where the key is absent."""
+    for key in field.split("."):
+        row = row.get(key, ...) if isinstance(row, dict) else ...
+    return row
+
+
+def column(field: str) -> pl.Expr:
+    first, *inner = field.split(".")
+    value = pl.col(first)
+    for key in inner:
+        value = value.struct.field(key)
+    return value.alias(field)
+
+
+def _schema(fields: Fields) -> dict[str, Any]:
+    schema: dict[str, Any] = {}
+    for name in dict.fromkeys(field.split(".")[0] for field in fields):
+        inner = {field[len(name) + 1 :]: dtype for field, dtype in fields.items() if field.startswith(f"{name}.")}
+        schema[name] = pl.Struct(_schema(inner)) if inner else fields[name]
+    return schema
+
+
+def _parse(data: bytes, fields: Fields) -> pl.DataFrame:
+    if not data or data.isspace():
+        return pl.DataFrame(schema=fields)
+    return pl.read_ndjson(data, schema=_schema(fields)).select(map(column, fields))
+
+
+def _parse_line_by_line(block: Block, fields: Fields) -> pl.DataFrame:
+    block.text()  # names the line that is not UTF-8
+    lines = {}
+    for number, line in block.filled_lines():
+        if not isinstance(row := decode(block.path, number, line.decode().rstrip()), dict):
+            raise bad_line(block.path, number, "not a JSON object. Write one object on each line.")
+        lines[number] = encode({key: row[key] for key in _schema(fields) if key in row})
+    try:
+        return _parse(b"\n".join(lines.values()), fields)
+    except pl.exceptions.PolarsError:
+        for number, line in lines.items():
+            for field, dtype in fields.items():
+                try:
+                    _parse(line, {field: dtype})
+                except pl.exceptions.PolarsError:
+                    raise bad_line(block.path, number, f"`{field}` does not have the form {dtype}.") from None
+        raise
+
+
+def _refuse_nested_text(block: Block, rows: pl.DataFrame) -> None:
+    """Polars reads a list or object in a text field as its JSON, which would pass for text."""
+    lines: dict[int, bytes] = {}
+    for text in rows.select(pl.col(pl.String)):
+        is_list = text.str.starts_with("[") & text.str.ends_with("]")
+        is_object = text.str.starts_with("{") & text.str.ends_with("}")
+        for number in rows["line"].filter(is_list | is_object):
+            lines = lines or dict(block.filled_lines())
+            if not isinstance(lookup(decode(block.path, number, lines[number].decode()), text.name), str):
+                raise bad_line(block.path, number, f"`{text.name}` is a list or an object, where text is expected.")

@@ -1,0 +1,180 @@
+"""One dataset under one recipe: pins its inputs, fingerprints its stages, and runs or reuses them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from han2han_assets.errors import UserError
+from han2han_assets.files import fingerprint
+from han2han_assets.once import once
+from han2han_assets.sources.pins import Resolver, all_pins, pins_of
+from han2han_assets.stages.code import code_of
+from han2han_assets.stages.dataset import Dataset, Declared, Stage
+from han2han_assets.stages.manifest import Manifest, refuse_mixing
+from han2han_assets.stages.records import Head, StageRecord, identity_of
+from han2han_assets.stages.sample import with_sample
+from han2han_assets.stages.section import Section
+from han2han_assets.stages.steps import Draw, Steps, Survey, reasons_of
+from han2han_assets.stages.store import WORK, Store
+from han2han_assets.stages.table import Table
+from han2han_assets.stages.tasks import ReadFile, RunSteps, Task, spans_of
+from han2han_assets.stages.workers import run_in_threads
+
+Progress = Callable[[str, int, int], None]  # an asset's key, its tasks done, and its tasks in all
+
+
+@dataclass(frozen=True)
+class Built:
+    table: Table
+    tasks: int
+    reused: int
+
+
+@dataclass(eq=False)
+class Build:
+    dataset: Dataset
+    section: Section
+    out: Path
+    sample: bool
+    progress: Progress = lambda key, done, total: None
+    thorough: bool = False  # checks take no shortcut
+    _head: Head | None = None
+    _fingerprints: dict[str, str] = field(default_factory=dict)
+    _tables: dict[str, Table] = field(default_factory=dict)
+
+    @classmethod
+    def released(cls, dataset: Dataset, out: Path, section_type: type[Section]) -> "Build":
+        """The build behind the current release, whatever has happened to the recipe since."""
+        manifest = Manifest.of(out, dataset)
+        head = Head.load(Store(out / WORK / dataset.name / "release").record_path(manifest.fingerprint))
+        if head is None:
+            raise UserError(f"The stages of {dataset.name} are gone from {out / WORK}. Run `han2han build` again.")
+        fingerprints = {stage.name: stage.fingerprint for stage in manifest.stages} | {"release": manifest.fingerprint}
+        section = section_type.model_validate(head.section)
+        return cls(dataset, section, out, head.sample, thorough=True, _head=head, _fingerprints=fingerprints)
+
+    @property
+    def work(self) -> Path:
+        return self.out / WORK / self.dataset.name
+
+    def key(self, name: str) -> str:
+        return f"{self.dataset.name}/{name}"
+
+    def store(self, name: str) -> Store:
+        return Store(self.work / name)
+
+    def pin(self) -> Head:
+        """Find the inputs and fix them by their content."""
+        refuse_mixing(self.out, self.dataset.name, self.sample)
+        earlier = Head.load(self.work / "head.json")
+        named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section
+        inputs = self.dataset.pin(named, Resolver(all_pins(earlier.inputs) if earlier else ()))
+        self._head = Head(sample=self.sample, section=self.section.model_dump(mode="json"), inputs=inputs)
+        self._head.save(self.work / "head.json")
+        return self._head
+
+    @property
+    def head(self) -> Head:
+        if self._head is None:
+            head = Head.load(self.work / "head.json")
+            sources = self.section.sources()
+            if not head or head.sample != self.sample or sources != {key: head.section.get(key) for key in sources}:
+                raise self._not_built(self.dataset.name)
+            self._head = head
+        return self._head
+
+    def arguments(self, declared: Declared, **given: object) -> dict[str, Any]:
+        """What a declared function's parameters name."""
+
+        def value(name: str) -> object:
+            if name in self.dataset.stages:
+                return self.table(name)
+            return self.head.inputs[name] if name in self.head.inputs else getattr(self.section, name)
+
+        return {name: given[name] if name in given else value(name) for name in declared.parameters}
+
+    def fingerprint(self, declared: Declared) -> str:
+        """Stands for everything that decides an asset's content. It is the asset's data version."""
+        if declared.name not in self._fingerprints:
+            upstream = [self.fingerprint(stage) for stage in self.dataset.upstream_of(declared)]
+            whole = None if isinstance(declared, Stage) else (self.sample, self.section.portable(self.sample))
+            files = [] if upstream else [pin.identity for pin in pins_of(self.head.inputs["files"])]
+            self._fingerprints[declared.name] = fingerprint(self._signature(declared), upstream, files, whole)
+        return self._fingerprints[declared.name]
+
+    def table(self, name: str) -> Table:
+        """A stage's stored rows. Refuses any that were not built from this recipe, these inputs and this code."""
+        if name not in self._tables:
+            stage = self.dataset.stages[name]
+            upstream = self._upstream_identity(stage)
+            record = StageRecord.load(self.store(name).record_path(self.fingerprint(stage)))
+            if record is None or record.upstream != upstream:
+                raise self._not_built(self.key(name))
+            parent = self.table(stage.after.name) if stage.after else None
+            self._tables[name] = Table(stage, self.store(name), record, parent)
+        return self._tables[name]
+
+    def run(self, stage: Stage) -> Built:
+        """Run those of a stage's tasks whose output is not stored yet."""
+        store = self.store(stage.name)
+        steps = self.steps(stage)
+        tasks = self._steps_tasks(stage, stage.after, steps) if stage.after else self._file_tasks(stage)
+        done = {task.key: parts for task in tasks if (parts := store.finished(task.key))}
+        reused = len(done)
+        missing = [task for task in tasks if task.key not in done]
+        self.progress(self.key(stage.name), reused, len(tasks))
+        for task, parts in zip(missing, run_in_threads(missing), strict=True):
+            done[task.key] = parts
+            self.progress(self.key(stage.name), len(done), len(tasks))
+        StageRecord(
+            fingerprint=self.fingerprint(stage),
+            upstream=self._upstream_identity(stage),
+            reasons=reasons_of(steps),
+            parts=[part for task in tasks for part in done[task.key]],
+        ).save(store.record_path(self.fingerprint(stage)))
+        released = Manifest.find(self.out, self.dataset)
+        store.sweep([self.fingerprint(stage), *(past.fingerprint for past in (released.stages if released else ()))])
+        self._tables.pop(stage.name, None)
+        return Built(self.table(stage.name), len(tasks), len(tasks) - len(missing))
+
+    def steps(self, stage: Stage) -> Steps:
+        steps: Steps = stage.function(**self.arguments(stage)) if stage.after else []
+        return [replace(step, facts=once(step.facts)) if isinstance(step, Survey) else step for step in steps]
+
+    def _file_tasks(self, stage: Stage) -> list[Task]:
+        read = partial(stage.function, **self.arguments(stage, file=None))
+        common = self.store(stage.name), stage.columns, self.dataset.group
+        signature = self._signature(stage)
+        files = pins_of(self.head.inputs["files"])
+        return [ReadFile(fingerprint(signature, file.identity), *common, file, read) for file in files]
+
+    def _steps_tasks(self, stage: Stage, after: Stage, steps: Steps) -> list[Task]:
+        parent = self.table(after.name)
+        parts = parent.record.parts
+        spans = [range(len(parts))] if steps and isinstance(steps[0], Draw) else spans_of(parts)
+        # A stage that looks at whole tables depends on all their rows; any other, on its own batch alone.
+        whole = [self.table(name).record.identity for name in stage.parameters if name in self.dataset.stages]
+        common = self.store(stage.name), stage.columns, self.dataset.group, steps, parent
+        signature = self._signature(stage)
+        return [
+            RunSteps(fingerprint(signature, whole, identity_of(parts[span.start : span.stop])), *common, span)
+            for span in spans
+        ]
+
+    def _signature(self, declared: Declared) -> str:
+        """A function's code, and the recipe keys and inputs that it reads."""
+        inputs = self.head.inputs
+        keys = self.section.model_dump(mode="json", include=set(declared.parameters) - set(inputs))
+        pins = {name: [pin.identity for pin in pins_of(inputs[name])] for name in declared.parameters if name in inputs}
+        return fingerprint(code_of(self.dataset, declared), keys, pins)
+
+    def _upstream_identity(self, stage: Stage) -> str:
+        return fingerprint([self.table(other.name).record.identity for other in self.dataset.upstream_of(stage)])
+
+    def _not_built(self, key: str) -> UserError:
+        return UserError(
+            f"{key} has not been built from this recipe, these inputs and this code. "
+            f"Build it first: materialize `{self.dataset.name}*`, or run `han2han build {self.dataset.name}`."
+        )

@@ -1,0 +1,133 @@
+"""A release's account of itself. It holds no time and no local path, so equal builds give equal bytes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from han2han_assets.errors import UserError
+from han2han_assets.stages.dataset import Dataset
+from han2han_assets.stages.records import Record
+from han2han_assets.stages.steps import NOT_DRAWN
+from han2han_assets.stages.table import Table
+
+MANIFESTS = ".manifests"
+CARD = "README.md"
+CARD_HASH = f"{MANIFESTS}/card.sha256"
+
+
+class Drop(BaseModel):
+    reason: str
+    says: str
+    rows: int
+
+
+class StageSummary(BaseModel):
+    name: str
+    says: str
+    fingerprint: str
+    rows_in: int
+    rows: int
+    drops: list[Drop]
+    tallies: dict[str, int]  # other counts than drops
+    groups: dict[str, int]
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        record = table.record
+        tallies = record.total("tallies")
+        drops = [Drop(reason=name, says=says, rows=tallies.pop(name, 0)) for name, says in record.reasons.items()]
+        return cls(
+            name=table.stage.name,
+            says=table.stage.says,
+            fingerprint=record.fingerprint,
+            rows_in=int(table.starts_in[-1]),
+            rows=len(table),
+            drops=drops,
+            tallies=tallies,
+            groups=record.total("groups"),
+        )
+
+
+class Input(BaseModel):
+    role: str
+    name: str
+    bytes: int
+    xxh3_128: str
+    repository: str | None
+    revision: str | None
+
+
+class File(BaseModel):
+    sha256: str
+    says: str
+    rows: int | None = None
+    config: str | None = None
+    split: str | None = None
+
+
+class Verdict(BaseModel):
+    asset: str
+    name: str
+    says: str
+    blocking: bool
+    passed: bool
+    problem: str | None = None
+    offenders: list[dict[str, str | None]] = []
+
+
+class Manifest(Record):
+    dataset: str
+    title: str
+    sample: bool
+    fingerprint: str
+    counts: dict[str, int]
+    facts: dict[str, Any]
+    stages: list[StageSummary]
+    checks: list[Verdict]
+    recipe: dict[str, Any]
+    inputs: list[Input]
+    files: dict[str, File]
+
+    @classmethod
+    def all_in(cls, folder: Path) -> dict[str, Self]:
+        """The manifests of a release folder, which datasets may share."""
+        found = {path.stem: cls.load(path) for path in sorted((folder / MANIFESTS).glob("*.json"))}
+        return {name: manifest for name, manifest in found.items() if manifest}
+
+    @classmethod
+    def find(cls, out: Path, dataset: Dataset) -> Self | None:
+        return cls.load(manifest_path(out / dataset.folder, dataset.name))
+
+    @classmethod
+    def of(cls, out: Path, dataset: Dataset) -> Self:
+        if manifest := cls.find(out, dataset):
+            return manifest
+        path = manifest_path(out / dataset.folder, dataset.name)
+        problem = f"{path} is damaged" if path.exists() else f"{dataset.name} is not built in {out}"
+        raise UserError(f"{problem}. Run `han2han build {dataset.name}`.")
+
+    def funnel(self) -> Iterator[tuple[StageSummary, Drop | None]]:
+        """Each stage's drops, then (with None) the rows that it kept."""
+        for stage in self.stages:
+            yield from ((stage, drop) for drop in stage.drops if drop.reason != NOT_DRAWN)
+            yield stage, None
+
+
+def manifest_path(folder: Path, name: str) -> Path:
+    return folder / MANIFESTS / f"{name}.json"
+
+
+def stats_path(out: Path, name: str) -> Path:
+    """A copy of the manifest, where people look for it."""
+    return out / "stats" / f"{name}.json"
+
+
+def refuse_mixing(out: Path, name: str, sample: bool) -> None:
+    """Synthetic and real releases never share a folder, and a sample never replaces real data."""
+    for folder in out.glob(f"[!.]*/{MANIFESTS}"):
+        for other in Manifest.all_in(folder.parent).values():
+            if other.sample != sample and (sample or other.dataset != name):
+                kind = "the synthetic sample" if other.sample else "real data"
+                raise UserError(f"{out} holds {other.dataset} built from {kind}. Choose another folder with `--out`.")

@@ -1,0 +1,73 @@
+"""What is written down about a build, beside its rows."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from han2han_assets.files import Seal, fingerprint, write_text
+from han2han_assets.sources.pins import Inputs
+
+
+class Record(BaseModel):
+    format: Literal[1] = 1
+
+    @classmethod
+    def load(cls, path: Path) -> Self | None:
+        """None if the file is missing or damaged."""
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def save(self, path: Path) -> None:
+        write_text(path, self.model_dump_json(indent=2) + "\n")
+
+
+class Head(Record):
+    """The inputs of a build, and the recipe section that they were pinned for."""
+
+    sample: bool
+    section: dict[str, Any]
+    inputs: Inputs
+
+
+class Part(BaseModel):
+    """A pair of files: the rows that a stage kept of one batch, and those that it dropped."""
+
+    name: str
+    kept: Seal
+    dropped: Seal
+    columns: list[str]  # stored here; the others are found through the row numbers
+    rows_in: int
+    rows: int
+    weight: int  # bytes of source data behind it, which sizes the next stage's batches
+    tallies: dict[str, int]
+    groups: dict[str, int]
+
+
+class Parts(Record):
+    """The output of one task: one input file, or one batch."""
+
+    parts: list[Part]
+
+
+class StageRecord(Parts):
+    fingerprint: str
+    upstream: str  # the identity of the tables that it was made from
+    reasons: dict[str, str]
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self.parts)
+
+    def total(self, field: Literal["tallies", "groups"]) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for part in self.parts:
+            counts.update(getattr(part, field))
+        return dict(sorted(counts.items()))
+
+
+def identity_of(parts: list[Part]) -> str:
+    return fingerprint([(part.name, part.kept.digest) for part in parts])

@@ -1,0 +1,124 @@
+"""Writes a dataset's release: its files, manifest, card and stats."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from han2han_assets.errors import UserError
+from han2han_assets.files import flush, sha256_of, write_text
+from han2han_assets.sources.pins import pins_of
+from han2han_assets.stages.build import Build
+from han2han_assets.stages.card import card_of
+from han2han_assets.stages.dataset import RELEASE
+from han2han_assets.stages.exports import Document, Export, Release
+from han2han_assets.stages.manifest import (
+    CARD,
+    CARD_HASH,
+    File,
+    Input,
+    Manifest,
+    StageSummary,
+    Verdict,
+    manifest_path,
+    refuse_mixing,
+    stats_path,
+)
+from han2han_assets.stages.release_checks import differences_in, files_match_manifest, plan_of
+from han2han_assets.stages.steps import NOT_DRAWN
+from han2han_assets.stages.switch import switched
+
+
+def release(build: Build, verdicts: Sequence[Verdict]) -> bool:
+    """Release the build, given the verdicts on all its stages. True if that very release was there already."""
+    if failed := [verdict for verdict in verdicts if verdict.blocking and not verdict.passed]:
+        problems = "".join(f"\n  {build.key(bad.asset)}: {bad.name}: {bad.problem}" for bad in failed)
+        raise UserError(f"{build.dataset.name} is not released, because checks fail:{problems}")
+    refuse_mixing(build.out, build.dataset.name, build.sample)
+    fingerprint = build.fingerprint(build.dataset.release_plan)
+    # The head holds local paths, so it stays out of the release. `Build.released` finds it by the fingerprint.
+    head = build.head.model_copy(update={"section": build.section.model_dump(mode="json")})
+    head.save(build.store(RELEASE).record_path(fingerprint))
+    plan = plan_of(build)
+    earlier = Manifest.find(build.out, build.dataset)
+    folder = build.out / build.dataset.folder
+    reused = bool(earlier) and files_match_manifest(build) is None and differences_in(folder, plan) is None
+    if not reused:
+        _write(build, plan, verdicts, earlier)
+    build.store(RELEASE).sweep([fingerprint])
+    for stage in build.dataset.stages.values():
+        build.store(stage.name).sweep([build.fingerprint(stage)])
+    return reused
+
+
+def _write(build: Build, plan: Release, verdicts: Sequence[Verdict], earlier: Manifest | None) -> None:
+    name, folder = build.dataset.name, build.out / build.dataset.folder
+    _refuse_overwriting(build, plan)
+    with switched(folder, without=[*plan.files, *(earlier.files if earlier else ())]) as staging:
+        files = {path: _write_file(staging / path, file) for path, file in plan.files.items()}
+        manifest = _manifest(build, plan, files, verdicts)
+        manifest.save(manifest_path(staging, name))
+        write_text(staging / CARD, card_of(list(Manifest.all_in(staging).values())))
+        write_text(staging / CARD_HASH, sha256_of(staging / CARD))
+        for path in (manifest_path(staging, name), staging / CARD, staging / CARD_HASH):
+            flush(path)
+        # Written ahead, so that a full disk cannot part the stats from their release.
+        stats = stats_path(build.out, name)
+        manifest.save(pending := build.work / "stats.json")
+        stats.parent.mkdir(exist_ok=True)
+    pending.replace(stats)
+
+
+def _refuse_overwriting(build: Build, plan: Release) -> None:
+    name, folder = build.dataset.name, build.out / build.dataset.folder
+    first_release = not manifest_path(folder, name).exists()
+    theirs = [folder / path for path in plan.files if first_release]
+    theirs += [] if (folder / CARD_HASH).exists() or not first_release else [folder / CARD]
+    theirs += [stats] if first_release and not Manifest.load(stats := stats_path(build.out, name)) else []
+    if found := next((path for path in theirs if path.exists()), None):
+        raise UserError(f"{found} is not from an earlier build, so it is not overwritten. Move it, or use `--out`.")
+
+
+def _write_file(path: Path, file: Export | Document) -> File:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(file, Export):
+        table = {"rows": file.write(path), "config": file.config, "split": file.split}
+    else:
+        table = {}
+        write_text(path, file.text)
+    flush(path)
+    return File.model_validate({"sha256": sha256_of(path), "says": file.says, **table})
+
+
+def counts_of(build: Build) -> dict[str, int]:
+    """Every drop reason and tally, zeros included, and the sizes of the stages that name theirs."""
+    counts: dict[str, int] = {}
+    for stage in build.dataset.stages.values():
+        summary = StageSummary.of(build.table(stage.name))
+        counts |= {drop.reason: drop.rows for drop in summary.drops if drop.reason != NOT_DRAWN} | summary.tallies
+        counts |= {stage.counted_as: summary.rows} if stage.counted_as else {}
+    return counts
+
+
+def inputs_of(build: Build) -> list[Input]:
+    return [
+        Input(
+            role=role, bytes=pin.seal.size, xxh3_128=pin.seal.digest, **pin.model_dump(include=set(Input.model_fields))
+        )
+        for role, pins in build.head.inputs.items()
+        for pin in pins_of(pins)
+    ]
+
+
+def _manifest(build: Build, plan: Release, files: dict[str, File], verdicts: Sequence[Verdict]) -> Manifest:
+    return Manifest(
+        dataset=build.dataset.name,
+        title=build.dataset.title,
+        sample=build.sample,
+        fingerprint=build.fingerprint(build.dataset.release_plan),
+        counts=counts_of(build),
+        facts=plan.facts(),
+        stages=[StageSummary.of(build.table(name)) for name in build.dataset.stages],
+        checks=list(verdicts),
+        recipe=build.section.portable(build.sample),
+        inputs=inputs_of(build),
+        files=files,
+    )

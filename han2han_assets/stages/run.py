@@ -1,0 +1,92 @@
+"""One pass over a dataset's assets, in which each piece of work happens once, whoever asks first."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from han2han_assets.errors import plain_errors
+from han2han_assets.stages.build import Build, Built
+from han2han_assets.stages.checks import checks_on, judge
+from han2han_assets.stages.dataset import RELEASE
+from han2han_assets.stages.manifest import Verdict
+from han2han_assets.stages.records import Head
+from han2han_assets.stages.release import release
+from han2han_assets.stages.store import WORK
+
+Result = TypeVar("Result")
+
+
+class Run:
+    def __init__(self, build: Build) -> None:
+        self.build = build
+        self.seconds: dict[str, float] = {}
+        self._outcomes: dict[str, Future[Any]] = {}
+        self._lock = threading.Lock()
+
+    def pin(self) -> Head:
+        return self._once(self.build.dataset.name, self.build.pin)
+
+    def stage(self, name: str) -> Built:
+        return self._once(name, lambda: self.build.run(self.build.dataset.stages[name]))
+
+    def verdicts(self, asset: str) -> list[Verdict]:
+        checks = checks_on(self.build.dataset, asset)
+        return self._once(f"{asset} checks", lambda: [judge(self.build, check) for check in checks])
+
+    def release(self) -> bool:
+        """Dagster blocks only within one run, so the release asks for every stage's verdicts itself."""
+
+        def work() -> bool:
+            stages = [self.build.table(name).stage.name for name in self.build.dataset.stages]
+            return release(self.build, [verdict for name in stages for verdict in self.verdicts(name)])
+
+        return self._once(RELEASE, work)
+
+    def failure(self) -> BaseException | None:
+        """The first error that any piece of work has raised."""
+        return next(
+            (error for done in list(self._outcomes.values()) if done.done() and (error := done.exception())), None
+        )
+
+    def judged(self) -> list[Verdict]:
+        """The verdicts reached so far."""
+        finished = [done for name, done in list(self._outcomes.items()) if name.endswith(" checks") and done.done()]
+        return [verdict for done in finished if not done.exception() for verdict in done.result()]
+
+    def _once(self, name: str, work: Callable[[], Result]) -> Result:
+        mine: Future[Result] = Future()
+        with self._lock:
+            outcome: Future[Result] = self._outcomes.setdefault(name, mine)
+        if outcome is mine:
+            start = time.perf_counter()
+            try:
+                with plain_errors():
+                    result = work()
+                self.seconds[name] = time.perf_counter() - start
+                mine.set_result(result)
+            except BaseException as error:
+                mine.set_exception(error)
+        return outcome.result()
+
+
+@contextmanager
+def exclusive(out: Path, on_wait: Callable[[str], object]) -> Iterator[None]:
+    """Hold the output folder. The lock goes with the process, so a killed build leaves none behind."""
+    lock = FileLock(out / WORK / "lock")
+    with plain_errors():
+        (out / WORK).mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_wait(f"Another build is using {out}. Waiting for it.")
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

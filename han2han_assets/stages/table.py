@@ -1,0 +1,90 @@
+"""A stage's stored rows.
+
+A stage stores only the columns that it computes, and each row's number in the stage before. So text is written once,
+however many stages it passes, and any row leads back to its line in an input file.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from han2han_assets.stages.dataset import Finding, Stage
+from han2han_assets.stages.records import StageRecord
+from han2han_assets.stages.steps import ROW
+from han2han_assets.stages.store import Store
+
+Numbers = npt.NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    stage: Stage
+    store: Store
+    record: StageRecord
+    parent: "Table | None"
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def starts(self) -> Numbers:
+        """The number of each part's first row, then the total."""
+        return np.cumsum([0, *(part.rows for part in self.record.parts)])
+
+    @cached_property
+    def starts_in(self) -> Numbers:
+        """The same for the rows that went into each part."""
+        return np.cumsum([0, *(part.rows_in for part in self.record.parts)])
+
+    @property
+    def stored_columns(self) -> list[str]:
+        return self.record.parts[0].columns
+
+    def read(self, *columns: str) -> pl.DataFrame:
+        """All rows: of the stage's own columns, or of any that it or an earlier stage has."""
+        return self.take(np.arange(len(self)), columns or self.stage.columns)
+
+    def batches(self, *columns: str, size: int = 1 << 16) -> Iterator[pl.DataFrame]:
+        """As `read`, a slice at a time, with each row's number in `ROW`. There is always a first slice."""
+        for start in range(0, len(self) or 1, size):
+            rows = np.arange(start, min(start + size, len(self)))
+            yield self.take(rows, columns or self.stage.columns).with_row_index(ROW, start)
+
+    def take(self, rows: npt.ArrayLike | pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+        """The given rows, in the given order. `ROW` among the columns gives their numbers in the stage before."""
+        numbers = np.asarray(rows, dtype=np.int64)
+        if (np.diff(numbers) < 0).any():
+            order = np.argsort(numbers, kind="stable")
+            return self.take(numbers[order], columns)[np.argsort(order)]
+        own = [name for name in columns if name in self.stored_columns]
+        cuts = np.searchsorted(numbers, self.starts)
+        pieces = [
+            self._gather(index, numbers[cuts[index] : cuts[index + 1]] - self.starts[index], own)
+            for index in np.flatnonzero(np.diff(cuts)).tolist() or [0]
+        ]
+        found = pl.concat(pieces)
+        if inherited := [name for name in columns if name not in found.columns]:
+            if self.parent is None:
+                raise KeyError(f"no stage has the column {inherited[0]}")
+            found = found.with_columns(self.parent.take(found[ROW], inherited))
+        return found.select(columns)
+
+    def has_size(self, expected: int) -> Finding:
+        """For checks: counts the stored rows."""
+        found = sum(self.store.read(part, "kept", [ROW]).height for part in self.record.parts)
+        return None if found == expected else f"There are {found:,} rows, not {expected:,}."
+
+    def dropped(self) -> Iterator[pl.DataFrame]:
+        """The dropped rows' numbers in the stage before, each with its `reason` and `why`."""
+        for part, start in zip(self.record.parts, self.starts_in.tolist(), strict=False):
+            yield self.store.read(part, "dropped").with_columns(pl.col(ROW) + start)
+
+    def _gather(self, index: int, rows: Numbers, columns: list[str]) -> pl.DataFrame:
+        stored = self.store.read(self.record.parts[index], "kept", [ROW, *columns])
+        if not np.array_equal(rows, np.arange(stored.height)):
+            stored = stored[rows]
+        return stored.with_columns(pl.col(ROW) + int(self.starts_in[index]))

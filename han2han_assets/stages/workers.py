@@ -1,0 +1,21 @@
+"""Runs tasks side by side."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Result = TypeVar("Result")
+
+# Each task holds a batch in memory, and Polars spreads its own work over all cores anyway.
+_MAX_THREADS = 8
+
+
+def run_in_threads(tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """Results in the order of the tasks, so the first error is always the same one."""
+    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS))
+    try:
+        yield from pool.map(lambda task: task(), tasks)
+    finally:
+        pool.shutdown(cancel_futures=True)

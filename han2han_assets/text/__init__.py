@@ -1,0 +1,1 @@
+"""Text work that datasets share: tokenizers, duplicates, overlap and seeded draws."""

@@ -1,0 +1,1 @@
+"""Turns declared datasets into Dagster definitions. Only this package imports Dagster."""

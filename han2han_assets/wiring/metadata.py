@@ -1,0 +1,85 @@
+"""What the UI shows of each asset and check. Counts are integers, so that it plots them across runs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dagster as dg
+import numpy as np
+
+from han2han_assets.stages.build import Build, Built
+from han2han_assets.stages.dataset import Dataset, Stage
+from han2han_assets.stages.manifest import Manifest, StageSummary, Verdict
+from han2han_assets.stages.markdown import funnel_table, table
+from han2han_assets.stages.release import inputs_of
+from han2han_assets.stages.showing import Shown, show
+
+Metadata = dict[str, Any]
+
+_PREVIEW_ROWS = 5
+
+
+def column_schema(dataset: Dataset, stage: Stage) -> dg.TableSchema:
+    def column(name: str) -> dg.TableColumn:
+        constraints = dg.TableColumnConstraints(nullable=name in stage.nullable)
+        return dg.TableColumn(name, str(dataset.columns[name].dtype), dataset.columns[name].says, constraints)
+
+    return dg.TableSchema([column(name) for name in stage.columns])
+
+
+def of_head(build: Build) -> Metadata:
+    inputs = inputs_of(build)
+    rows = [(file.role, file.name, file.bytes, file.revision, file.xxh3_128) for file in inputs]
+    return _common(build) | {
+        "files": len(inputs),
+        "bytes": sum(file.bytes for file in inputs),
+        "inputs": dg.MetadataValue.md(table(["role", "file", "bytes", "revision", "XXH3-128"], rows)),
+        "recipe": dg.MetadataValue.json(build.section.portable(build.sample)),
+    }
+
+
+def of_stage(build: Build, built: Built) -> Metadata:
+    rows, summary = built.table, StageSummary.of(built.table)
+    spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
+    return _common(build) | {
+        "rows_in": summary.rows_in,
+        "rows_out": summary.rows,
+        "dagster/row_count": summary.rows,
+        **_prefixed("dropped/", {drop.reason: drop.rows for drop in summary.drops}),
+        **summary.tallies,
+        **_prefixed(f"{build.dataset.group}/", summary.groups),
+        "reused": built.reused == built.tasks,
+        "tasks_run": built.tasks - built.reused,
+        "tasks_reused": built.reused,
+        "dagster/column_schema": column_schema(build.dataset, rows.stage),
+        "preview": _rows(show(build, rows.take(spread, rows.stage.columns), limit=120)),
+    }
+
+
+def of_release(build: Build, reused: bool) -> Metadata:
+    manifest = Manifest.of(build.out, build.dataset)
+    files = [(path, file.rows, file.sha256) for path, file in manifest.files.items()]
+    return _common(build) | {
+        "funnel": dg.MetadataValue.md(funnel_table(manifest)),
+        "files": dg.MetadataValue.md(table(["file", "rows", "SHA-256"], files)),
+        "folder": dg.MetadataValue.path(build.out / build.dataset.folder),
+        "reused": reused,
+        "dagster/row_count": sum(file.rows or 0 for file in manifest.files.values()),
+        **_prefixed("count/", manifest.counts),
+    }
+
+
+def of_verdict(verdict: Verdict) -> Metadata:
+    problem = {"problem": dg.MetadataValue.text(verdict.problem)} if verdict.problem else {}
+    return problem | ({"offending_rows": _rows(verdict.offenders)} if verdict.offenders else {})
+
+
+def _common(build: Build) -> Metadata:
+    return {"data": "synthetic sample" if build.sample else "real"}
+
+
+def _prefixed(prefix: str, counts: Mapping[str, int]) -> dict[str, int]:
+    return {prefix + name: count for name, count in counts.items()}
+
+
+def _rows(rows: Shown) -> dg.MarkdownMetadataValue:
+    return dg.MetadataValue.md(table(list(rows[0]), [row.values() for row in rows]) if rows else "No rows.")

@@ -1,0 +1,2 @@
+load_from:
+  - python_module: han2han_assets.definitions
