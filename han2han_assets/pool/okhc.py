@@ -31,7 +31,8 @@ def read_documents(path: Path, text_field: str) -> Iterator[pl.DataFrame]:
             okhc_id="id",
             year=year.cast(pl.Int64),
             copyright=pl.when(is_public).then(pl.lit(PUBLIC_DOMAIN)).otherwise(pl.col("copyright").fill_null("")),
-            text=pl.when(is_public).then(text_field),
+            # Appending nothing copies the text. A null alone would leave reserved bytes in the stored buffer.
+            text=pl.when(is_public).then(text_field) + "",
         )
         yield documents.with_columns(original_of(documents["text"]))
 

@@ -9,11 +9,11 @@ _LETTER = "가-힣\u4e00-\u9fff\uf900-\ufaff"
 
 # By kind. A sentence with several is counted under the first kind.
 ARCHIVE_MARKS = {
-    # Boxes and asterisks stand for characters that the archive could not read.
-    "lacuna": "[□■▣▤-▩◈〓\ufffd*＊]",
+    # Boxes, asterisks and underscores stand for characters that the archive could not read.
+    "lacuna": "[□■▣▤-▩◈〓\ufffd*＊_]",
     # The censor's blanks. A circle is also a bullet, or a zero in a number, and those stay.
     "censored": (
-        f"[xX×Ｘ]{{2}}|[{_LETTER}][X×][{_LETTER}]|(^|[^A-Za-z])OO([^A-Za-z]|$)"
+        f"[xX×Ｘ]{{2}}|[{_LETTER}][XO×][{_LETTER}]|(^|[^A-Za-z])OO([^A-Za-z]|$)"
         f"|(^|[^{_NUMERAL}])[〇○◯]{{2}}|[[{_LETTER}]--[{_NUMERAL}]][〇○◯][[{_LETTER}]--[{_NUMERAL}]]"
     ),
     "archaic_hangul": "[\u1100-\u11ff\u302e\u302f\u3164-\u318e\ua960-\ua97f\ud7b0-\ud7ff]",
@@ -23,6 +23,10 @@ ARCHIVE_MARKS = {
     # What a wrong encoding leaves behind: Latin-1 signs, hexagrams, Yi and Phags-pa.
     "garbled": "[¡¤¦¨©ª¬®¯´¶¸º¿\u4dc0-\u4dff\ua000-\ua8ff]",
     "page_mark": "<[0-9]+(-[0-9]+)?>",
+    # The archive's own modern remarks, such as (이하 1줄 삭제).
+    "editorial_note": r"(삭제|원문|판독 ?불[가능]|[行줄字頁面] ?削除)[)\]]",
+    # The close of a bracket or quotation that the sentence rule cut off from its sentence.
+    "stray_bracket": r"^[)\]」』】〕]",
 }
 _ANY_MARK = "|".join(ARCHIVE_MARKS.values())
 

@@ -1,0 +1,56 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from han2han_assets_tests import support
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def dagster_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("dagster_home")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(dagster_home, tmp_path, monkeypatch):
+    """No test sees the developer's recipe or history, or leaves variables behind."""
+    before = dict(os.environ)
+    for name in ("HAN2HAN_CONFIG", "HAN2HAN_OUT", "HAN2HAN_HUB"):
+        os.environ.pop(name, None)
+    os.environ.update(DAGSTER_HOME=str(dagster_home), HF_HUB_DISABLE_TELEMETRY="1", COLUMNS="200")
+    monkeypatch.chdir(tmp_path)
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("HAN2HAN_TEST_DATA")):
+        pytest.skip("HAN2HAN_TEST_DATA does not name the folder of real text")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def _corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    support.write_corpus(folder)
+    return folder
+
+
+@pytest.fixture
+def project(_corpus, tmp_path):
+    """A small synthetic corpus with leakage inputs and a recipe, not yet built."""
+    shutil.copytree(_corpus, tmp_path / "project")
+    return support.Project(tmp_path / "project")
+
+
+@pytest.fixture
+def built(project):
+    project.build()
+    return project

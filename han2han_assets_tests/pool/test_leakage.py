@@ -1,0 +1,80 @@
+import unicodedata
+
+import polars as pl
+import pytest
+
+from han2han_assets.errors import UserError
+from han2han_assets.korean.reading import transcribe
+from han2han_assets.stages.showing import show
+from han2han_assets_tests.support import RESERVED, SECRET, sentence, write_jsonl
+
+ROLES = {"eval_sentences": "eval_sentence", "articles": "article_sentence", "demo_article": "demo_article"}
+
+
+def ledger_holds(project, rows):
+    write_jsonl(project.folder / "ledger.jsonl", rows)
+    table = project.build().build.table("leak_free")
+    dropped = pl.concat(table.dropped()).filter(reason="ledger")
+    return set(table.parent.take(dropped["_row"], ["okhc_id"])["okhc_id"])
+
+
+def test_urls_match_without_scheme_or_host_case_but_with_path_and_fragment(project):
+    urls = [
+        "http://ARCHIVE.example/a3",
+        " archive.example/a4 ",
+        "https://archive.example/A5",
+        "https://archive.example/a6#p",
+    ]
+    assert ledger_holds(project, [{"url": url} for url in urls]) == {"a3", "a4"}
+
+
+def test_a_retyped_copy_matches_and_a_shared_phrase_does_not(project):
+    copy = "轉載 " + "\n".join(sentence(7, number).replace(" ", "") for number in range(4))
+    phrase = sentence(8, 0) + " " + " ".join(sentence(500, number) for number in range(9))
+    assert ledger_holds(project, [{"text": unicodedata.normalize("NFD", copy)}, {"text": phrase}]) == {"a7"}
+
+
+def test_a_short_document_is_held_when_it_stands_whole_in_a_ledger_text(project):
+    assert ledger_holds(project, [{"text": f"머리말. {SECRET} 꼬리말."}]) == {"secret"}
+
+
+@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("form", [str, transcribe, lambda text: unicodedata.normalize("NFD", text.replace(" ", ""))])
+def test_a_sentence_is_caught_respaced_decomposed_or_in_hangul(project, role, form):
+    text = f"앞 문장이다. {form(sentence(9, 2))} 뒤 문장이다."
+    if role == "articles":
+        path = write_jsonl(project.folder / "private.jsonl", [{"text": text}])
+    else:
+        path = project.folder / "private.txt"
+        path.write_text(f"\ufeff{text}\r\n", encoding="utf-8")
+    project.set(leakage={role: path.name})
+    project.build()
+    assert {name: project.stats()["counts"][name] for name in ROLES.values()} == {
+        name: int(name == ROLES[role]) for name in ROLES.values()
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("eval.txt", b"", "is empty"),
+        ("eval.txt", b" \n\n", "has no text"),
+        ("eval.txt", SECRET.encode("cp949"), "line 1: not UTF-8"),
+        ("eval.txt", SECRET.encode("utf-16"), "not UTF-8"),
+        ("ledger.jsonl", b'{"url": "x"}\n{"link": "y"}\n', "line 2: a ledger row needs"),
+    ],
+)
+def test_an_unusable_leakage_input_is_an_error(project, name, content, message):
+    (project.folder / name).write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        project.build()
+
+
+def test_leakage_text_is_withheld_even_from_stages_before_the_check(project):
+    build = project.build().build
+    rows = show(build, build.table("clean").take([0, 1], ["okhc_id", "target"]))
+    assert rows == [{"okhc_id": "secret", "target": "(withheld)"}, {"okhc_id": "a0", "target": sentence(0, 0)}]
+
+
+def test_reserved_text_is_never_stored(built):
+    assert not [path for path in built.out.rglob("*") if path.is_file() and RESERVED.encode() in path.read_bytes()]
