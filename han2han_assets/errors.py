@@ -16,6 +16,8 @@ def plain_errors() -> Iterator[None]:
     """A full disk or a missing permission is the user's to fix."""
     try:
         yield
+    except BrokenPipeError:
+        raise  # as in `| head`, which is no error
     except OSError as error:
         place = f" at {error.filename}" if error.filename else ""
         raise UserError(f"Cannot read or write{place}: {error.strerror or error}.") from None

@@ -16,11 +16,11 @@ from han2han_assets.stages.manifest import Manifest, manifest_path
 from han2han_assets.stages.run import Run, exclusive
 
 
-def build(recipe: Recipe, names: Sequence[str]) -> None:
+def build(recipe: Recipe, names: Sequence[str], update: bool) -> None:
     runs = {name: Run(recipe.build(name)) for name in known(names) or recipe.datasets()}
     with exclusive(Path(recipe.out), _notify), progress_bars() as progress:
         for run in runs.values():
-            run.build.progress = progress
+            run.build.progress, run.build.update = progress, update
         with _working_ahead(runs):
             problems = _execute(recipe, runs, checks_only=False)
     for name, run in runs.items():

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import wraps
+from io import BufferedIOBase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,15 +59,16 @@ def with_recipe(command: Command) -> Command:
 
 @main.command()
 @click.argument("datasets", nargs=-1, metavar="[DATASET]...")
+@click.option("--update", is_flag=True, help="Move Hub sources that name no commit to their newest revision.")
 @with_recipe
-def build(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
+def build(recipe: "Recipe", datasets: tuple[str, ...], update: bool) -> None:
     """Build datasets, with their checks.
 
     Without names: those that the recipe has a section for.
     """
     from han2han_assets.cli import building
 
-    building.build(recipe, datasets)
+    building.build(recipe, datasets, update)
 
 
 @main.command()
@@ -104,3 +106,34 @@ def init(file: Path) -> None:
         raise UserError(f"{file} exists already. Give another name.")
     file.write_text(template(), encoding="utf-8")
     click.echo(f"Wrote {file}. Edit it, then run: han2han build --config {file}")
+
+
+@main.command()
+@click.argument("file", type=click.File("rb"), default="-")
+@click.option("--config", "-c", type=_PATH, envvar="HAN2HAN_CONFIG", help="Use this recipe's reader and overrides.")
+def transcribe(file: BufferedIOBase, config: Path | None) -> None:
+    """Mixed script in, Hangul out, line for line.
+
+    Reads FILE, or standard input.
+    """
+    from han2han_assets.cli.transcribing import recipe_reader, transcribe_stream
+    from han2han_assets.korean import reading
+
+    if config:
+        os.environ["HAN2HAN_CONFIG"] = str(config)
+    read = recipe_reader() if config else reading.transcribe
+    for block in transcribe_stream(file, getattr(file, "name", "<stdin>"), read):
+        click.echo(block, nl=False)
+
+
+@main.command()
+@click.argument("dataset")
+@click.argument("repo")
+@click.option("--public", is_flag=True, help="Create a public repository, or allow writing to one.")
+@click.option("--dry-run", is_flag=True, help="Run the checks and list the files, but send nothing.")
+@with_recipe
+def publish(recipe: "Recipe", dataset: str, repo: str, public: bool, dry_run: bool) -> None:
+    """Check DATASET, then upload it to the Hub repository REPO (owner/name) in one commit."""
+    from han2han_assets.cli import publishing
+
+    publishing.publish(recipe, dataset, repo, public=public, dry_run=dry_run)

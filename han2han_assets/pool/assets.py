@@ -5,12 +5,12 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.korean.scripts import without_whitespace
 from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.pool import draw, facts, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
 from han2han_assets.pool.leakage import Pins
+from han2han_assets.pool.reader import column_reader, unread
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
@@ -103,7 +103,7 @@ def deduped(clean: Table) -> Steps:
 
 
 @POOL.stage(deduped, columns=PAIR, counted_as="tokenizer_checked")
-def tokenizer_checked(tokenizer: Pin) -> Steps:
+def tokenizer_checked(tokenizer: Pin, reader: str, reader_code: Pins, readings: dict[str, str]) -> Steps:
     """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
     reading = pl.col("transcription")
 
@@ -111,7 +111,7 @@ def tokenizer_checked(tokenizer: Pin) -> Steps:
         return ~load_tokenizer(tokenizer).round_trips(texts)
 
     return [
-        Add("transcription", Call(transcribe_column, "target")),
+        Add("transcription", Call(column_reader(reader, readings), "target")),
         Filter(
             "transcription_length",
             "transcription of another length",
@@ -120,6 +120,7 @@ def tokenizer_checked(tokenizer: Pin) -> Steps:
         ),
         Filter("target_round_trip", "sentence fails the tokenizer round trip", Call(lost, "target")),
         Filter("transcription_round_trip", "transcription fails the tokenizer round trip", Call(lost, "transcription")),
+        Tally("unread_hanja", unread(reading)),
     ]
 
 

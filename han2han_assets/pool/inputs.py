@@ -1,5 +1,6 @@
 """Pins the pool's inputs."""
 
+from han2han_assets.pool.reader import code_pins
 from han2han_assets.pool.recipe import PoolRecipe
 from han2han_assets.sources.pins import Inputs, Resolver
 
@@ -7,4 +8,10 @@ from han2han_assets.sources.pins import Inputs, Resolver
 def pin(recipe: PoolRecipe, resolver: Resolver) -> Inputs:
     private = {role: resolver.files(f"pool.leakage.{role}", names) for role, names in recipe.leakage}
     tokenizer = resolver.tokenizer("pool.tokenizer", recipe.tokenizer)
-    return {"files": resolver.files("pool.files", recipe.files), "tokenizer": tokenizer, **private}
+    reader_code = code_pins(recipe.reader)
+    return {
+        "files": resolver.files("pool.files", recipe.files),
+        "tokenizer": tokenizer,
+        "reader_code": reader_code,
+        **private,
+    }

@@ -1,21 +1,22 @@
 """The `pool` section of the recipe. Each default is the card's value."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
+from han2han_assets.pool.reader import BUILT_IN
+from han2han_assets.sources.upstreams import OKHC
 from han2han_assets.stages.section import Files, Keys, Section, Share, Size, SomeFiles, TokenizerName, Whole
 
-OKHC = "seyoungsong/Open-Korean-Historical-Corpus"
-CARD_FILES = [
-    f"hf://datasets/{OKHC}@2d16d39c774ef788069d63223d07e31e038c05df/{name}.jsonl"
-    for name in (
-        *(f"news_archive_part_{part:03}_of_003" for part in range(1, 4)),
-        "magazine",
-        *(f"newslibrary_part_{part:03}_of_150" for part in range(1, 11)),
-    )
-]
+CARD_FILES = OKHC.files(
+    *(f"news_archive_part_{part:03}_of_003.jsonl" for part in range(1, 4)),
+    "magazine.jsonl",
+    *(f"newslibrary_part_{part:03}_of_150.jsonl" for part in range(1, 11)),
+)
 CARD_TOKENIZER = "cadazar/han2han-rl"
 
 
@@ -23,6 +24,21 @@ def _not_a_metadata_field(field: str) -> str:
     if field.split(".")[0] in ("id", "year", "source", "corpus", "copyright", "url", "line"):
         raise ValueError("should name the text, such as content.body or text")
     return field
+
+
+def _import_path(reader: str, info: ValidationInfo) -> str:
+    if reader == BUILT_IN:
+        return reader
+    if not (found := re.fullmatch(r"(/.*/)?(\w+)(\.\w+)*:\w+(\.\w+)*", reader)):
+        raise ValueError(f"should be {BUILT_IN} or module:function")
+    folder = info.context or Path.cwd()
+    beside_recipe = (folder / f"{found[2]}.py").is_file() or (folder / found[2]).is_dir()
+    return str(folder / reader) if beside_recipe else reader
+
+
+def _overrides(readings: dict[str, str]) -> dict[str, str]:
+    check_overrides(readings)
+    return readings
 
 
 class Leakage(Keys):
@@ -38,6 +54,7 @@ class Leakage(Keys):
 
 class PoolRecipe(Section):
     source_keys = ("files", "tokenizer", "text_field", "leakage")
+    other_pinned_keys = ("reader",)
 
     files: SomeFiles = CARD_FILES
     """Files in the OKHC layout: paths, globs or Hub files, read in this order."""
@@ -59,6 +76,10 @@ class PoolRecipe(Section):
     """The most characters in a sentence."""
     min_hanja_ratio: Share = 0.15
     """The smallest share of a sentence's characters that are Hanja."""
+    reader: Annotated[str, AfterValidator(_import_path)] = BUILT_IN
+    """What writes the transcription: built-in, or a function of one string, such as han2han_tools:transcribe."""
+    readings: Annotated[dict[str, str], AfterValidator(_overrides)] = Field(default_factory=dict)
+    """Your own readings for the built-in reader, such as {柳成龍: 류성룡}. They win over its dictionary."""
     shingle_size: Annotated[Size, Field(le=64)] = 8
     """Characters in a shingle, for matching documents to the ledger."""
     min_shingle_share: Share = 0.5
@@ -78,4 +99,10 @@ class PoolRecipe(Section):
     def _lengths_in_order(self) -> Self:
         if self.min_length > self.max_length:
             raise ValueError(f"min_length ({self.min_length}) is above max_length ({self.max_length})")
+        return self
+
+    @model_validator(mode="after")
+    def _readings_are_used(self) -> Self:
+        if self.readings and self.reader != BUILT_IN:
+            raise ValueError("`readings` apply only to the built-in reader. Remove them, or remove `reader`")
         return self

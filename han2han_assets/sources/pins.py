@@ -22,11 +22,12 @@ class Pin(BaseModel, frozen=True):
     seal: Seal
     repository: str | None = None
     revision: str | None = None
+    license: str | None = None  # as a Hub repository declares it
     options: tuple[tuple[str, str], ...] = ()  # how this file is to be read, where files differ
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.name, self.seal.digest, self.revision, self.options
+        return self.name, self.seal.digest, self.revision, self.license, self.options
 
     def verify(self) -> None:
         if not self.seal.holds(self.path):
@@ -47,7 +48,8 @@ def all_pins(inputs: Inputs) -> list[Pin]:
 class Resolver:
     """Pins inputs, and spares files the rehashing when an earlier pin vouches for them."""
 
-    def __init__(self, earlier: Iterable[Pin] = ()) -> None:
+    def __init__(self, earlier: Iterable[Pin] = (), *, update: bool = False) -> None:
+        self._update = update  # resolve branches afresh
         self._seals = {pin.path: pin.seal for pin in earlier}
 
     def files(self, key: str, patterns: Sequence[str]) -> tuple[Pin, ...]:

@@ -39,6 +39,7 @@ class Build:
     out: Path
     sample: bool
     progress: Progress = lambda key, done, total: None
+    update: bool = False  # resolve Hub branches afresh
     thorough: bool = False  # checks take no shortcut
     _head: Head | None = None
     _fingerprints: dict[str, str] = field(default_factory=dict)
@@ -70,7 +71,7 @@ class Build:
         refuse_mixing(self.out, self.dataset.name, self.sample)
         earlier = Head.load(self.work / "head.json")
         named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section
-        inputs = self.dataset.pin(named, Resolver(all_pins(earlier.inputs) if earlier else ()))
+        inputs = self.dataset.pin(named, Resolver(all_pins(earlier.inputs) if earlier else (), update=self.update))
         self._head = Head(sample=self.sample, section=self.section.model_dump(mode="json"), inputs=inputs)
         self._head.save(self.work / "head.json")
         return self._head
@@ -166,7 +167,11 @@ class Build:
     def _signature(self, declared: Declared) -> str:
         """A function's code, and the recipe keys and inputs that it reads."""
         inputs = self.head.inputs
-        keys = self.section.model_dump(mode="json", include=set(declared.parameters) - set(inputs))
+        keys = {
+            key: value
+            for key, value in self.section.portable().items()
+            if key in declared.parameters and key not in inputs
+        }
         pins = {name: [pin.identity for pin in pins_of(inputs[name])] for name in declared.parameters if name in inputs}
         return fingerprint(code_of(self.dataset, declared), keys, pins)
 

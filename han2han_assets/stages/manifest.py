@@ -59,6 +59,17 @@ class Input(BaseModel):
     revision: str | None
 
 
+class Origin(BaseModel):
+    """Where some of a dataset's rows come from, and on what terms."""
+
+    name: str
+    license: str | None
+    url: str | None = None
+    revision: str | None = None
+    notice: str = ""
+    citation: str = ""
+
+
 class File(BaseModel):
     sha256: str
     says: str
@@ -88,7 +99,15 @@ class Manifest(Record):
     checks: list[Verdict]
     recipe: dict[str, Any]
     inputs: list[Input]
+    origins: list[Origin]
     files: dict[str, File]
+    languages: list[str]
+    card: str  # this dataset's part of the card, in Markdown
+
+    @property
+    def unlicensed(self) -> list[str]:
+        """The origins that state no licence. A dataset with any is never published."""
+        return [origin.name for origin in self.origins if not origin.license]
 
     @classmethod
     def all_in(cls, folder: Path) -> dict[str, Self]:

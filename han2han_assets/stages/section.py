@@ -21,14 +21,16 @@ class Keys(BaseModel):
 
 class Section(Keys):
     source_keys: ClassVar[tuple[str, ...]]  # the keys that name inputs, which the sample supplies itself
+    other_pinned_keys: ClassVar[tuple[str, ...]] = ()
 
     def sources(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(self.source_keys))
+        """The keys that decide what the head asset pins."""
+        return self.model_dump(mode="json", include={*self.source_keys, *self.other_pinned_keys})
 
-    def portable(self, sample: bool) -> dict[str, Any]:
+    def portable(self, sample: bool = False) -> dict[str, Any]:
         """The keys with file names in place of local paths. A sample's name no sources."""
         keys = self.model_dump(mode="json", exclude=set(self.source_keys) if sample else None)
-        return {key: _without_paths(value) for key, value in keys.items()}
+        return keys | {key: _without_paths(value) for key, value in self.sources().items() if key in keys}
 
 
 def _without_paths(value: Any) -> Any:
