@@ -24,7 +24,9 @@ def assemble(characters: Characters, words: dict[str, str], usage: Usage) -> Dic
     alphabet = ["\0", *characters.readings]
     ids = {character: index for index, character in enumerate(alphabet)}
     forms = sorted(characters.standard)
-    syllables = np.array([[ord(usage.syllables[role].get(item, "\0")) for item in alphabet] for role in Role], np.uint16)
+    syllables = np.array(
+        [[ord(usage.syllables[role].get(item, "\0")) for item in alphabet] for role in Role], np.uint16
+    )
 
     kept = sorted(word for word in words if len(word) <= LONGEST_WORD)
     spelled = np.array([[ids[item] for item in word.ljust(LONGEST_WORD, "\0")] for word in kept], np.uint16).T
@@ -49,7 +51,8 @@ def assemble(characters: Characters, words: dict[str, str], usage: Usage) -> Dic
 
 
 def _bytes(costs: Iterable[float | None]) -> NDArray[np.uint8]:
-    return np.array([IMPOSSIBLE if cost is None else round(cost * STEPS_PER_NAT) for cost in costs], np.uint8)
+    steps = [IMPOSSIBLE if cost is None else round(max(cost, 0) * STEPS_PER_NAT) for cost in costs]
+    return np.array(steps, np.uint8)
 
 
 def main() -> None:

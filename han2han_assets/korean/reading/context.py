@@ -9,22 +9,25 @@ from han2han_assets.korean.reading.script import Codes, Indices, Mask, encode, i
 
 MARGIN = "\n" * 4
 
-_DIGITS = "0123456789０１２３４５６７８９〇○"
-_NUMERALS = "一二三四五六七八九十百千萬万億零廿卄卅壹貳拾數幾몇"
+_DIGITS = "0123456789０１２３４５６７８９〇○몇"
+_NUMERALS = "一二三四五六七八九十百千萬万億零廿卄卅壹貳參拾數幾餘半"
+_COMPATIBILITY_NUMERALS = "\uf9d1\uf973\uf96b\uf9b2"
 # These lists are model-written.
-_SHORT_TITLES = "氏君孃某翁公哥兄씨"
+_SHORT_TITLES = "氏君孃某翁公哥兄姓씨"
 _TITLES = """
     先生 博士 女史 夫人 敎授 敎師 校長 社長 會長 總裁 總理 長官 次官 議員 議長 委員 判事 檢事 辯護 大使 公使 主席 大統
     將軍 大將 中將 少將 大領 中領 少領 大尉 中尉 少尉 牧師 長老 神父 記者 局長 課長 部長 署長 市長 郡守 知事 面長 巡査
     刑事 書房 進士 生員 參奉 參判 判書 大監 令監 主事 同志 選手 畫伯 代表 總長 院長 醫師 義士 烈士 首相 書記 座首 僉知
+    僉使 政丞 侍郞 尙書 承旨 參議 監司 府使 砲手 訓長 學士 敎員 敎諭 警部 總督 大臣 少佐 中佐 大佐 兩氏
     선생 박사 여사 교수 사장 회장 총재 총리 장관 의원 의장 판사 검사 장군 목사 서방 진사 생원 참봉 판서 대감 영감 첨지
 """
 
 
 def after_number(text: Codes, positions: Indices) -> Mask:
-    """Whether a number ends just before each position, or one space before it."""
+    """Whether a number ends just before each position, or digits end one space before it."""
     previous = text[positions - 1]
-    return is_any(np.where(previous == ord(" "), text[positions - 2], previous), _DIGITS + _NUMERALS)
+    spaced: Mask = (previous == ord(" ")) & is_any(text[positions - 2], _DIGITS)
+    return spaced | is_any(previous, _DIGITS + _NUMERALS + _COMPATIBILITY_NUMERALS)
 
 
 def after_letter(text: Codes, positions: Indices) -> Mask:
@@ -37,7 +40,7 @@ def before_title(dictionary: Dictionary, text: Codes, positions: Indices) -> Mas
     start = positions + 1 + (text[positions + 1] == ord(" "))
     first, second = dictionary.fold(text[start]), dictionary.fold(text[start + 1])
     titles = dictionary.fold(encode("".join(_TITLES.split())))
-    short = is_any(first, _SHORT_TITLES) & ((start == positions + 1) | (dictionary.ids(second) == 0))
+    short: Mask = is_any(first, _SHORT_TITLES) & ((start == positions + 1) | (dictionary.ids(second) == 0))
     return short | np.isin(_pairs(first, second), _pairs(titles[::2], titles[1::2]))
 
 
@@ -48,7 +51,7 @@ def settings(dictionary: Dictionary, text: Codes, runs: Runs) -> NDArray[np.uint
         after_letter(text, runs.starts),
         before_title(dictionary, text, runs.starts + runs.lengths - 1),
     )
-    return np.packbits(facts, axis=0)[0]
+    return np.packbits(facts, axis=0).ravel()
 
 
 def _pairs(first: Codes, second: Codes) -> NDArray[np.uint64]:

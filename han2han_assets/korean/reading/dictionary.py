@@ -24,15 +24,16 @@ class Role(IntEnum):
     """What a character does outside the dictionary's words. It has a reading and a cost for each role."""
 
     ALONE = 0
-    PREFIX = 1
-    SUFFIX = 2
-    HEAD = 3  # first of an unlisted two-character word
-    TAIL = 4  # second of one
-    SURNAME = 5
-    GIVEN_HEAD = 6
-    GIVEN_TAIL = 7
-    NUMERAL = 8
-    UNIT = 9
+    JOINED = 1  # alone, but straight after Hangul
+    PREFIX = 2
+    SUFFIX = 3
+    HEAD = 4  # first of an unlisted two-character word
+    TAIL = 5  # second of one
+    SURNAME = 6
+    GIVEN_HEAD = 7
+    GIVEN_TAIL = 8
+    NUMERAL = 9
+    UNIT = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Dictionary:
 
     def ids(self, codes: Codes) -> Ids:
         """The id of each code point, 0 if it has no reading."""
-        return self._id_table.take(codes)
+        return self._id_table[codes]
 
     def fold(self, codes: Codes) -> Codes:
         """Replace each variant with the standard form of its character."""
@@ -64,20 +65,24 @@ class Dictionary:
         return self.form_hints[np.searchsorted(self.forms, codes)]
 
     def role_costs(self, role: Role, ids: Ids) -> Costs:
-        return _NATS[self.costs[role, ids]]
+        costs: Costs = _NATS[self.costs[role, ids]]
+        return costs
 
     def find_words(self, ids: Ids, length: int) -> tuple[Indices, Costs]:
         """The word of this length that starts at each position, and its cost, which is infinite if there is none."""
         padded = np.pad(ids, (0, length))
         keys = _pack([padded[offset : offset + len(ids)] for offset in range(length)])
-        found = np.searchsorted(self._keys[:-1], keys)
+        order = np.argsort(keys)  # searching in order stays in the processor's cache
+        found = np.empty_like(order)
+        found[order] = np.searchsorted(self._keys[:-1], keys[order])
         listed = (self._keys[found] == keys) & (padded[length - 1 : -1] != 0)
         return found, _NATS[np.where(listed, self.word_costs[found], IMPOSSIBLE)]
 
     def word_reading(self, words: Indices, offset: int) -> Ids:
         """The syllable at this offset in each of these words."""
         stored = self.word_syllables[offset, words]
-        return np.where(stored, stored, self.syllables[Role.TAIL, self.words[offset, words]])
+        syllables: Ids = np.where(stored, stored, self.syllables[Role.TAIL, self.words[offset, words]])
+        return syllables
 
     @cached_property
     def _id_table(self) -> Ids:

@@ -15,13 +15,15 @@ from han2han_assets.korean.reading.script import (
 )
 
 
-def expand_dittos(dictionary: Dictionary, text: Codes) -> None:
-    """Write out 々 in place: 種々 is 種種, and 一步々々 is 一步一步."""
+def expand_dittos(dictionary: Dictionary, text: Codes) -> Codes:
+    """Write out 々: 種々 is 種種, and 一步々々 is 一步一步."""
     marks = np.flatnonzero(text == DITTO)
-    opens_pair = (text[marks + 1] == DITTO) & (text[marks - 1] != DITTO) & (dictionary.ids(text[marks - 2]) != 0)
-    steps = np.where(opens_pair | np.roll(opens_pair, 1), 2, 1)
-    repeated = text[marks - steps]
-    text[marks] = np.where((dictionary.ids(repeated) != 0) | is_hangul(repeated), repeated, DITTO)
+    after_two = (dictionary.ids(text[marks - 2]) != 0) & (dictionary.ids(text[marks - 1]) != 0)
+    opens_pair = after_two & (text[marks + 1] == DITTO)
+    repeated = text[marks - np.where(opens_pair | np.roll(opens_pair, 1), 2, 1)]
+    expanded = text.copy()
+    expanded[marks] = np.where((dictionary.ids(repeated) != 0) | is_hangul(repeated), repeated, DITTO)
+    return expanded
 
 
 def apply_sound_laws(dictionary: Dictionary, text: Codes, reading: Codes, positions: Indices) -> None:
@@ -29,10 +31,10 @@ def apply_sound_laws(dictionary: Dictionary, text: Codes, reading: Codes, positi
     characters = dictionary.fold(text[positions])
 
     at = positions[characters == ord("不")]
-    reading[at[starts_with_d_or_j(reading[at + 1]) & (dictionary.ids(text[at + 1]) != 0)]] = ord("부")
+    reading[at[starts_with_d_or_j(reading[at + 1])]] = ord("부")
 
     at = positions[characters == ord("年")]
-    reading[at[context.after_number(text, at) & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸")]] = ord("년")
+    reading[at[context.after_number(text, at) & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸少長")]] = ord("년")
 
     for full, softened in ("렬열", "률율"):
         at = positions[reading[positions] == ord(full)]

@@ -20,10 +20,11 @@ def check_overrides(overrides: Mapping[str, str]) -> None:
             raise ValueError(f"override {word!r}: the word and its reading {reading!r} differ in length")
 
 
-def apply_overrides(dictionary: Dictionary, text: Codes, reading: Codes, overrides: Mapping[str, str]) -> None:
+def apply_overrides(
+    dictionary: Dictionary, text: Codes, folded: Codes, reading: Codes, overrides: Mapping[str, str]
+) -> None:
     """Write the overrides over the reading in place. A longer word wins, then the very spelling over a variant."""
     openers = decode(dictionary.fold(encode("".join(word[0] for word in overrides))))
-    folded = dictionary.fold(text)
     candidates = np.flatnonzero(is_any(folded, openers))
     for length in sorted({len(word) for word in overrides}):
         chosen = sorted(word for word in overrides if len(word) == length)

@@ -26,6 +26,7 @@ def read_runs(dictionary: Dictionary, text: Codes, runs: Runs) -> Ids:
     patterns = list(_patterns(dictionary, text, runs))
     word_lengths = range(2, LONGEST_WORD + 1)
     words, word_costs = zip(*(dictionary.find_words(ids, length) for length in word_lengths), strict=True)
+    # np.roll looks ahead. What wraps around belongs to pieces that leave their run, which are never chosen.
     pattern_costs = [
         cost + sum(np.roll(dictionary.role_costs(role, ids), -offset) for offset, role in enumerate(roles))
         for roles, cost in patterns
@@ -51,19 +52,22 @@ def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Patte
     titled = context.before_title(dictionary, text, positions)
     anywhere = np.ones_like(first)
 
-    def name(length: int, plain: float, with_title: float) -> Costs:
-        cost = np.where(np.roll(titled, 1 - length), with_title, plain + 2 * ~np.roll(last, 1 - length))
-        return (cost + 2 * ~first).astype(np.float32)
+    def name(length: int, cost: float) -> Costs:
+        """A name is likeliest before a title, and next as a run of its own."""
+        ending = np.where(titled, -2, np.where(last, 0, 3))
+        return (cost + np.where(first, 0, 3) + np.roll(ending, 1 - length)).astype(np.float32)
 
-    yield Pattern((Role.UNIT,), _only(counted, 0))
+    yield Pattern((Role.UNIT,), _only(counted & last, 0))
+    yield Pattern((Role.UNIT,), _only(counted & ~last, 4))
     yield Pattern((Role.NUMERAL,), _only(anywhere, 0))
     yield Pattern((Role.ALONE,), _only(first & last & ~joined, 0))
+    yield Pattern((Role.JOINED,), _only(first & last & joined, 0))
     yield Pattern((Role.PREFIX,), _only(~last, 2.5))
-    yield Pattern((Role.SUFFIX,), _only(~first | (joined & last), 1.5))
+    yield Pattern((Role.SUFFIX,), _only(~first, 1.5))
     yield Pattern((Role.HEAD, Role.TAIL), _only(anywhere, 2))
-    yield Pattern((Role.SURNAME,), _only(titled, 1))
-    yield Pattern((Role.SURNAME, Role.GIVEN_TAIL), name(2, plain=6, with_title=3))
-    yield Pattern((Role.SURNAME, Role.GIVEN_HEAD, Role.GIVEN_TAIL), name(3, plain=1, with_title=-3))
+    yield Pattern((Role.SURNAME,), _only(titled, 0))
+    yield Pattern((Role.SURNAME, Role.GIVEN_TAIL), name(2, 5.5))
+    yield Pattern((Role.SURNAME, Role.GIVEN_HEAD, Role.GIVEN_TAIL), name(3, 0.5))
 
 
 def _only(where: Mask, cost: float) -> Costs:

@@ -1,6 +1,7 @@
 """Read one string or a column of strings."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +17,8 @@ from han2han_assets.korean.reading.script import Codes, decode, encode
 if TYPE_CHECKING:
     import polars as pl
 
-_BYTES_PER_BATCH = 16 << 20  # bounds the memory of a call
+_BYTES_PER_BATCH = 4 << 20  # bounds memory; larger batches are no faster
+_MOST_THREADS = 4
 _ROW_END = "一"  # always read, so never in a reading
 
 
@@ -33,24 +35,26 @@ def transcribe_column(texts: "pl.Series", overrides: Mapping[str, str] | None = 
     """Transcribe each row, keeping the column's name, order and nulls."""
     import polars as pl  # reading one string does not wait for this import
 
+    def read_batch(batch: pl.Series) -> pl.Series:
+        reading = _read(batch.str.join("\n").item(), overrides)
+        reading[(batch.str.len_chars() + 1).cum_sum().to_numpy()[:-1] - 1] = ord(_ROW_END)
+        return pl.Series([decode(reading)]).str.split(_ROW_END).explode()
+
     check_overrides(overrides or {})
     texts = texts.cast(pl.String)
     rows = texts.fill_null("")
-    batches = (rows.str.len_bytes().cast(pl.Int64).cum_sum() // _BYTES_PER_BATCH).rle_id()
-    readings = rows.clear()
-    for size in batches.unique_counts():
-        batch = rows.slice(len(readings), size)
-        reading = _read(batch.str.join("\n").item(), overrides)
-        reading[(batch.str.len_chars() + 1).cum_sum().to_numpy()[:-1] - 1] = ord(_ROW_END)
-        readings.append(pl.Series([decode(reading)]).str.split(_ROW_END)[0])
+    sizes = (rows.str.len_bytes().cast(pl.Int64).cum_sum() // _BYTES_PER_BATCH).unique_counts()
+    batches = map(rows.slice, sizes.cum_sum() - sizes, sizes)
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as threads:
+        readings = pl.concat([rows.clear(), *threads.map(read_batch, batches)])
     return readings.zip_with(texts.is_not_null(), texts)
 
 
 def _read(string: str, overrides: Mapping[str, str] | None) -> Codes:
     """No rule looks across a line end, so rows joined by one are read as each would be alone."""
     dictionary = load()
-    text = encode(context.MARGIN + string + context.MARGIN).copy()
-    expand_dittos(dictionary, text)
+    printed = encode(context.MARGIN + string + context.MARGIN)
+    text = expand_dittos(dictionary, printed)
     ids = dictionary.ids(text)
     readable = ids != 0
     hanja = np.flatnonzero(readable)
@@ -58,13 +62,13 @@ def _read(string: str, overrides: Mapping[str, str] | None) -> Codes:
 
     # Most characters have one reading. Only the runs that hold any other are cut into words.
     reading = text.copy()
-    reading[hanja] = dictionary.syllables[Role.TAIL].take(ids)
-    varying = hanja[dictionary.varies.take(ids)]
+    reading[hanja] = dictionary.syllables[Role.TAIL][ids]
+    varying = hanja[dictionary.varies[ids]]
     if len(varying):
         runs = Runs.around(readable, varying)
         examples, copies = runs.distinct(text, context.settings(dictionary, text, runs))
         reading[runs.positions()] = read_runs(dictionary, text, examples)[copies.positions()]
         apply_sound_laws(dictionary, text, reading, varying)
     if overrides:
-        apply_overrides(dictionary, text, reading, overrides)
+        apply_overrides(dictionary, printed, dictionary.fold(text), reading, overrides)
     return reading[len(context.MARGIN) : -len(context.MARGIN)]

@@ -20,10 +20,6 @@ class Characters:
     def fold(self, word: str) -> str:
         return "".join(self.standard.get(character, character) for character in word)
 
-    def allow(self, word: str, reading: str) -> bool:
-        """False for the dialect, Chinese and 사이시옷 spellings that libhangul also lists."""
-        return all(syllable in self.readings.get(character, ()) for character, syllable in zip(word, reading, strict=True))
-
 
 def collect_characters(entries: list[Entry], unihan: Unihan) -> Characters:
     readings = _readings(entries, unihan)
@@ -35,35 +31,46 @@ def collect_characters(entries: list[Entry], unihan: Unihan) -> Characters:
     for form in standard:
         while standard[standard[form]] != standard[form]:
             standard[form] = standard[standard[form]]
-    hints = {
-        form: unihan.readings[form][0]
+    readings = {character: readings[character] for character in sorted(set(standard.values()))}
+    return Characters(readings, standard, _hints(readings, standard, unihan))
+
+
+def _hints(readings: dict[str, list[str]], standard: dict[str, str], unihan: Unihan) -> dict[str, str]:
+    """Those that choose between true readings, as for 樂. Typists ignore the ones that stand for a sound law."""
+    return {
+        form: hint
         for form in _COMPATIBILITY
-        if form in unihan.readings and unicodedata.normalize("NFC", form) != form
+        if form in unihan.readings and unicodedata.normalize("NFC", form) not in (form, "不")
+        for hint in unihan.readings[form][:1]
+        if at_word_start(hint) != at_word_start(readings[standard[form]][0]) or standard[form] == "金"
     }
-    return Characters({character: readings[character] for character in sorted(set(standard.values()))}, standard, hints)
 
 
 def _readings(entries: list[Entry], unihan: Unihan) -> dict[str, list[str]]:
     listed = defaultdict(list, {character: list(syllables) for character, syllables in unihan.readings.items()})
     inside: Counter[tuple[str, str]] = Counter()
+    opening: Counter[tuple[str, str]] = Counter()
     for word, reading in entries:
         if len(word) == 1:
             listed[word].append(reading)
         else:
-            inside.update(zip(word, reading, strict=True))
+            opening[word[0], reading[0]] += 1
+            inside.update(zip(word[1:], reading[1:], strict=True))
+
+    def usual(character: str, syllables: list[str]) -> str:
+        commonest = max(syllables, key=lambda syllable: inside[character, syllable] + opening[character, syllable])
+        for full in syllables:  # 理 is 리 before the initial-sound law, but 異 is hardly ever 리
+            if full != commonest == at_word_start(full) and 4 * inside[character, full] >= inside[character, commonest]:
+                return full
+        return commonest
 
     readings = {}
-    usual = curated.pairs("usual")
+    settled, obsolete = curated.pairs("usual"), curated.pairs("obsolete")
     for character, syllables in listed.items():
-        commonest = max(syllables, key=lambda syllable: inside[character, syllable])
-        best = usual.get(character) or _before_law(commonest, syllables)
-        readings[character] = list(dict.fromkeys([best, *syllables, *map(at_word_start, [best, *syllables])]))
+        kept = [syllable for syllable in syllables if syllable != obsolete.get(character)]
+        ordered = [settled.get(character) or usual(character, kept), *kept]
+        readings[character] = list(dict.fromkeys([*ordered, *map(at_word_start, ordered)]))
     return readings
-
-
-def _before_law(syllable: str, syllables: list[str]) -> str:
-    """리 for 이, if the character has both."""
-    return next((other for other in syllables if other != syllable == at_word_start(other)), syllable)
 
 
 def _variants(readings: dict[str, list[str]], uses: Counter[str], unihan: Unihan) -> dict[str, str]:

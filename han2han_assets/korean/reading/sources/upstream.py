@@ -14,6 +14,7 @@ from han2han_assets.korean.reading.script import HANJA
 
 _PAIR = re.compile(f"({HANJA}+):([가-힣]+)")
 _NOUN_TAGS = ("NNG", "XR", "MAG", "NR")
+_UNTRAINED_COST = 2639  # of a noun that MeCab's training text lacks
 
 
 class Entry(NamedTuple):
@@ -31,6 +32,10 @@ class Mecab(NamedTuple):
     nouns: dict[str, int]  # Hangul words with MeCab's cost, which is lower for commoner ones
     people: set[str]
     places: set[str]
+
+    def familiarity(self, reading: str) -> float:
+        """From 0 for no noun, through 1 for one that MeCab only lists, to 5 for one that it has met often."""
+        return 1 + min(abs(self.nouns[reading] - _UNTRAINED_COST) / 400, 4) if reading in self.nouns else 0
 
 
 def read_libhangul(path: Path) -> list[Entry]:

@@ -10,9 +10,10 @@ from han2han_assets.korean.reading.sources import curated
 from han2han_assets.korean.reading.sources.characters import Characters
 from han2han_assets.korean.reading.sources.upstream import Mecab
 
-_UNSEEN_IN_MECAB = 2639  # MeCab's cost for a noun that its training text lacks
+_WORD_BONUS = 1.5  # running text holds far more common words than a dictionary's compounds do
 _ROUNDS = 4
-_CURATED_COUNT = 30
+_CURATED_COUNT = 10
+_FREE_AFFIX_SHARE = 0.002
 
 Counts = defaultdict[str, float]
 
@@ -35,36 +36,40 @@ def estimate_usage(words: dict[str, str], characters: Characters, mecab: Mecab) 
     }
     counts, prefixes, suffixes = _count_parts({word: words[word] for word in words if word not in names}, mecab)
     counts.update(dict.fromkeys(names, 1.0))
+    for counted, name in ((prefixes, "free_prefixes"), (suffixes, "free_suffixes")):
+        for affix in curated.items(name):
+            counted[affix] += _FREE_AFFIX_SHARE * len(words)
     given = Counter(character for name in names for character in name[1:])
     given.update(characters.fold("".join(curated.items("given_names"))) * 10)
     heads, tails = (Counter(word[offset] for word in words if len(word) == 2) for offset in (0, 1))
 
-    def spread(counted: Counts | Counter[str], floor: float) -> dict[str, float]:
-        return _costs({character: counted[character] + floor for character in characters.readings})
+    def spread(counted: Counts | Counter[str], share: float) -> dict[str, float]:
+        """Any character may take the role, the more readily the more words it forms."""
+        return _costs({item: counted[item] + share * (heads[item] + tails[item] + 3) for item in characters.readings})
 
-    syllables = _syllables(characters)
     return Usage(
-        _costs(counts),
+        {word: cost - _WORD_BONUS for word, cost in _costs(counts).items()},
         {
             Role.ALONE: dict.fromkeys(characters.readings, 7.0),
-            Role.PREFIX: spread(prefixes, 0.05),
-            Role.SUFFIX: spread(suffixes, 0.05),
-            Role.HEAD: spread(heads, 0.3),
-            Role.TAIL: spread(tails, 0.3),
+            Role.JOINED: dict.fromkeys(characters.readings, 7.0),
+            Role.PREFIX: spread(prefixes, 0.02),
+            Role.SUFFIX: spread(suffixes, 0.04),
+            Role.HEAD: spread(heads, 0.1),
+            Role.TAIL: spread(tails, 0.1),
             Role.SURNAME: _costs(surnames),
-            Role.GIVEN_HEAD: spread(given, 0.1),
-            Role.GIVEN_TAIL: spread(given, 0.1),
+            Role.GIVEN_HEAD: spread(given, 0.012),
+            Role.GIVEN_TAIL: spread(given, 0.012),
             Role.NUMERAL: {characters.fold(numeral): 5.0 for numeral in curated.pairs("numeral")}
             | dict.fromkeys(characters.fold("參拾"), 8.0),
             Role.UNIT: {characters.fold(unit): 3.0 for unit in curated.pairs("unit")},
         },
-        syllables,
+        _syllables(characters),
     )
 
 
 def _count_parts(words: dict[str, str], mecab: Mecab) -> tuple[Counts, Counts, Counts]:
     """Count words, prefixes and suffixes, sharing each compound among its cuts in two by their likelihood."""
-    prior = {word: _prior(reading, mecab) for word, reading in words.items()}
+    prior = {word: max(mecab.familiarity(reading), 0.5) for word, reading in words.items()}
     prior |= {word: _CURATED_COUNT for word in curated.pairs("words") if word in prior}
     compounds = [
         [
@@ -93,12 +98,6 @@ def _count_parts(words: dict[str, str], mecab: Mecab) -> tuple[Counts, Counts, C
     return counts, prefixes, suffixes
 
 
-def _prior(reading: str, mecab: Mecab) -> float:
-    if reading not in mecab.nouns:
-        return 0.5
-    return 1 + min(abs(mecab.nouns[reading] - _UNSEEN_IN_MECAB) / 400, 4)
-
-
 def _costs(counts: dict[str, float]) -> dict[str, float]:
     total = math.fsum(counts.values())
     return {key: math.log(total / count) for key, count in counts.items()}
@@ -107,7 +106,7 @@ def _costs(counts: dict[str, float]) -> dict[str, float]:
 def _syllables(characters: Characters) -> dict[Role, dict[str, str]]:
     inner = {character: readings[0] for character, readings in characters.readings.items()}
     initial = {character: at_word_start(syllable) for character, syllable in inner.items()}
-    opening = (Role.ALONE, Role.PREFIX, Role.HEAD, Role.SURNAME, Role.GIVEN_HEAD)
+    opening = (Role.ALONE, Role.JOINED, Role.PREFIX, Role.HEAD, Role.SURNAME, Role.GIVEN_HEAD)
     return {
         role: (initial if role in opening else inner)
         | {characters.fold(character): syllable for character, syllable in curated.pairs(role.name.lower()).items()}

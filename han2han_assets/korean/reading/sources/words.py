@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container
+from functools import partial
 
 from han2han_assets.korean.reading.script import at_word_start
 from han2han_assets.korean.reading.sources import curated
@@ -15,9 +16,10 @@ def choose_readings(entries: list[Entry], characters: Characters, mecab: Mecab) 
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for source in (entries, mecab.entries):
         for word, reading in sorted({(characters.fold(word), at_word_start(reading)) for word, reading in source}):
-            if len(word) > 1 and characters.allow(word, reading):
+            if len(word) > 1 and _is_regular(word, reading, characters):
                 votes[word][reading] += 1
 
+    homophones = Counter(reading for readings in votes.values() for reading in readings)
     in_compounds: Counter[tuple[str, str]] = Counter()
     syllables: Counter[tuple[str, str]] = Counter()
     for word, readings in votes.items():
@@ -27,38 +29,49 @@ def choose_readings(entries: list[Entry], characters: Characters, mecab: Mecab) 
                 in_compounds.update([(word[:cut], reading[:cut]), (word[cut:], at_word_start(reading[cut:]))])
 
     def score(word: str, reading: str) -> float:
-        cuts = list(_word_starts(word, votes))
+        starts = _word_starts(word, votes)
+        # That a Hangul word exists says the less, the more Hanja words it may stand for.
+        in_use = 3 * (reading in mecab.nouns) + mecab.familiarity(reading)
         return (
             votes[word][reading]
-            + 4 * (reading in mecab.nouns)
-            + 2 * (reading in mecab.places or (len(word) > 2 and reading in mecab.people))
+            + in_use / math.sqrt(homophones[reading] + (reading not in votes[word]))
+            + (len(word) > 2) * (4 * (reading in mecab.places) + 2 * (reading in mecab.people))
             + 2 * math.log1p(in_compounds[word, reading])
-            + 3 * all(reading[cut:] == at_word_start(reading[cut:]) for cut in cuts)
-            + sum(
-                math.log1p(syllables[character, syllable])
-                for offset, (character, syllable) in enumerate(zip(word, reading, strict=True))
-                if offset not in cuts
-            )
+            + 2.5 * (reading == _with_laws(word, reading, starts, characters))
+            + sum(math.log1p(syllables[word[at], reading[at]]) for at in range(len(word)) if at not in starts) / 2
         )
 
     chosen = {}
     for word, readings in votes.items():
-        # A compound may be listed only in its northern spelling, without the law inside it.
-        options = {*readings, *(_with_inner_law(word, reading, votes) for reading in readings)}
-        chosen[word] = min(options) if len(options) == 1 else max(sorted(options), key=lambda option: score(word, option))
+        # The sources may list a word only in its northern spelling, or with the law in the wrong place.
+        lawful = (_with_laws(word, reading, _word_starts(word, votes), characters) for reading in readings)
+        options = sorted({*readings, *lawful})
+        chosen[word] = max(options, key=partial(score, word)) if len(options) > 1 else options[0]
+    chosen |= {characters.fold(word): reading for word, reading in curated.pairs("words").items()}
     for word in curated.items("not_words"):
-        chosen.pop(characters.fold(word), None)
-    return chosen | {characters.fold(word): reading for word, reading in curated.pairs("words").items()}
+        del chosen[word]
+    stand_ins = str.maketrans(curated.pairs("stand_ins"))
+    return {word.translate(stand_ins): reading for word, reading in chosen.items()} | chosen
 
 
-def _word_starts(word: str, words: Container[str]) -> Iterator[int]:
+def _is_regular(word: str, reading: str, characters: Characters) -> bool:
+    """False for the dialect, Chinese and 사이시옷 spellings that libhangul also lists."""
+    return all(syllable in characters.readings.get(item, ()) for item, syllable in zip(word, reading, strict=True))
+
+
+def _word_starts(word: str, words: Container[str]) -> list[int]:
     """Where a second word plainly starts inside this one: 委任|立法, 新|女性."""
-    for cut in range(1, len(word) - 1):
-        if word[cut:] in words and (word[:cut] in words if cut > 1 else word[:2] not in words):
-            yield cut
+    return [
+        cut
+        for cut in range(1, len(word) - 1)
+        if word[cut:] in words and (word[:cut] in words if cut > 1 else word[:2] not in words)
+    ]
 
 
-def _with_inner_law(word: str, reading: str, words: Container[str]) -> str:
-    for cut in _word_starts(word, words):
-        reading = reading[:cut] + at_word_start(reading[cut:])
-    return reading
+def _with_laws(word: str, reading: str, starts: list[int], characters: Characters) -> str:
+    """Apply the initial-sound law where a word starts, and undo it at the last character, where none can."""
+    syllables = [at_word_start(syllable) if offset in starts else syllable for offset, syllable in enumerate(reading)]
+    full = characters.readings[word[-1]][0]
+    if syllables[-1] == at_word_start(full) and full not in "렬률륙" and word[-1] != word[-2]:
+        syllables[-1] = full
+    return "".join(syllables)
