@@ -1,0 +1,74 @@
+"""Measure the Hanja reader beside the PyPI package `hanja`: python benchmarks/readings.py DATA
+
+DATA holds gold/*.tsv and okhc/magazines.jsonl.xz. docs/readings.md describes them.
+"""
+
+import argparse
+import importlib
+import json
+import lzma
+import re
+import time
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from han2han_assets.korean.reading import HANJA, transcribe, transcribe_column
+
+Reader = Callable[[str], str]
+
+
+def count_wrong(read: Reader, pairs: list[tuple[str, str]]) -> int:
+    return sum(
+        reading[found.start()] != gold[found.start()]
+        for mixed, gold in pairs
+        for reading in [read(mixed)]
+        for found in re.finditer(HANJA, mixed)
+    )
+
+
+def report_accuracy(folder: Path, readers: dict[str, Reader]) -> None:
+    print("| file | lines | Hanja |", " | ".join(readers), "|")
+    for path in sorted(folder.glob("*.tsv")):
+        rows = [line.split("\t") for line in path.read_text("utf-8").splitlines()]
+        for part, start in (("even", 1), ("odd", 0)):
+            pairs = [(mixed, gold) for mixed, gold in rows[start::2]]
+            total = sum(len(re.findall(HANJA, mixed)) for mixed, _ in pairs)
+            wrong = [count_wrong(read, pairs) for read in readers.values()]
+            print(f"| {path.stem} | {part} | {total:,} |", " | ".join(f"{n} ({n / total:.2%})" for n in wrong), "|")
+
+
+def report_column(name: str, texts: pl.Series) -> None:
+    wall, cpu = time.perf_counter(), time.process_time()
+    readings = transcribe_column(texts)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    total, unread = (int(column.str.count_matches(HANJA).sum()) for column in (texts, readings))
+    print(
+        f"{name}: {len(texts):,} rows, {texts.str.len_chars().sum():,} characters, {total:,} Hanja, "
+        f"{unread} unread ({unread / total:.4%}), {wall:.2f} s ({cpu:.2f} s of CPU)"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sentences", type=Path, help="a Parquet file whose `target` column is also timed")
+    arguments = parser.parse_args()
+
+    hanja = importlib.import_module("hanja")
+    readers: dict[str, Reader] = {
+        "built-in": transcribe,
+        "built-in, NFC": lambda text: transcribe(unicodedata.normalize("NFC", text)),
+        "hanja, NFC": lambda text: hanja.translate(unicodedata.normalize("NFC", text), "substitution"),
+    }
+    report_accuracy(arguments.data / "gold", readers)
+    with lzma.open(arguments.data / "okhc" / "magazines.jsonl.xz") as lines:
+        report_column("magazines", pl.Series([json.loads(line)["text"] for line in lines]))
+    if arguments.sentences:
+        report_column(arguments.sentences.name, pl.read_parquet(arguments.sentences, columns=["target"]).to_series())
+
+
+if __name__ == "__main__":
+    main()
