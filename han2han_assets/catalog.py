@@ -1,5 +1,7 @@
 """The datasets, in the order in which they are built."""
 
 from han2han_assets.pool.assets import POOL
+from han2han_assets.replay.assets import REPLAY
+from han2han_assets.replay.komagpie import KOMAGPIE
 
-DATASETS = {dataset.name: dataset for dataset in (POOL,)}
+DATASETS = {dataset.name: dataset for dataset in (POOL, REPLAY, KOMAGPIE)}

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from han2han_assets.catalog import DATASETS
 from han2han_assets.errors import UserError
 from han2han_assets.pool.recipe import PoolRecipe
+from han2han_assets.replay.recipe import KomagpieRecipe, ReplayRecipe
 from han2han_assets.sources.lines import read_text
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.section import Keys, Location, Section
@@ -21,7 +22,7 @@ CONFIG_VARIABLE = "HAN2HAN_CONFIG"
 OUT_VARIABLE = "HAN2HAN_OUT"
 HUB_VARIABLE = "HAN2HAN_HUB"
 
-HUB_DATASETS = ("pool",)
+HUB_DATASETS = ("pool", "replay", "komagpie")
 MAX_RECIPE_BYTES = 1 << 20
 
 
@@ -32,6 +33,10 @@ class Recipe(Keys):
     """Build from the built-in synthetic sample. The recipe may then name no source or tokenizer."""
     pool: PoolRecipe = PoolRecipe()
     """The Hanja-Hangul sentence pool."""
+    replay: ReplayRecipe = ReplayRecipe()
+    """Replay chat turns from open-korean-instructions."""
+    komagpie: KomagpieRecipe = KomagpieRecipe()
+    """Replay chat turns from KoMagpie, which are never published."""
 
     @model_validator(mode="after")
     def _sample_names_no_source(self) -> Self:

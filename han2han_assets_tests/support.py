@@ -58,6 +58,20 @@ def write_corpus(folder):
     (folder / "recipe.yaml").write_text(yaml.safe_dump({"out": "out", "pool": pool | {"leakage": leakage}}))
 
 
+def first(**values):
+    """A change for `Project.corrupt`: other values in the first row."""
+
+    def change(rows):
+        return pl.concat(
+            [
+                rows.head(1).with_columns(pl.Series(name, [new], rows.schema[name]) for name, new in values.items()),
+                rows.slice(1),
+            ]
+        )
+
+    return change
+
+
 def han2han(*arguments, input=None):
     """The command, in this process. An exception that would show a traceback fails the test."""
     before = dict(os.environ)
@@ -98,6 +112,11 @@ class Project:
     folder: Path
     dataset: str = "pool"
 
+    @classmethod
+    def of(cls, folder, dataset, **keys):
+        (folder / "recipe.yaml").write_text(yaml.safe_dump({"out": "out", dataset: keys}), encoding="utf-8")
+        return cls(folder, dataset)
+
     @property
     def config(self):
         return self.folder / "recipe.yaml"
@@ -134,7 +153,14 @@ class Project:
         return json.loads((self.out / f"stats/{self.dataset}.json").read_text(encoding="utf-8"))
 
     def split(self, name):
-        return pl.read_parquet(self.out / f"han2han-rl-data/{self.dataset}/{name}.parquet")
+        (path,) = (path for path, file in self.stats()["files"].items() if file["split"] == name)
+        return pl.read_parquet(self.out / self.open().dataset.folder / path)
+
+    def assert_check_fails(self, check):
+        result = self.han2han("check")
+        assert result.exit_code == 1
+        assert f" {check}: " in result.output
+        return result
 
     def corrupt(self, stage, change, side="kept"):
         """Rewrite a stage's first part with valid seals and links, as if the stage itself had a bug."""

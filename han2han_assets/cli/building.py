@@ -12,7 +12,7 @@ from han2han_assets.cli.terminal import errors, print_problems, print_table, pro
 from han2han_assets.errors import UserError
 from han2han_assets.recipe import Recipe
 from han2han_assets.stages.dataset import RELEASE
-from han2han_assets.stages.manifest import Manifest, manifest_path
+from han2han_assets.stages.manifest import Manifest, Verdict, manifest_path
 from han2han_assets.stages.run import Run, exclusive
 
 
@@ -33,16 +33,20 @@ def build(recipe: Recipe, names: Sequence[str], update: bool) -> None:
 def check(recipe: Recipe, names: Sequence[str]) -> None:
     names = built(recipe, names)
     with exclusive(Path(recipe.out), _notify):
-        runs = {name: Run(recipe.released(name)) for name in names}
-        problems = _execute(recipe, runs, checks_only=True)
-        for name, run in runs.items():
-            # Dagster stops at the first failure, but the user wants to see them all.
-            verdicts = [verdict for asset in (*run.build.dataset.stages, RELEASE) for verdict in run.verdicts(asset)]
-            print_problems(name, verdicts)
-            passed = sum(verdict.passed for verdict in verdicts)
-            say(f"{name}{' (synthetic sample)' * run.build.sample}: {passed} of {len(verdicts)} checks passed.")
-            if run.build.sample == recipe.sample and run.build.section != recipe.section(name):
-                _notify(f"Note: {name} was built from another recipe than this one, and was checked against that.")
+        check_runs(recipe, names)
+
+
+def check_runs(recipe: Recipe, names: Sequence[str]) -> None:
+    """Check released datasets. The caller holds the output folder."""
+    runs = {name: Run(recipe.released(name)) for name in names}
+    problems = _execute(recipe, runs, checks_only=True)
+    for name, run in runs.items():
+        # Dagster stops at the first failure, but the user wants to see them all.
+        verdicts = [verdict for asset in (*run.build.dataset.stages, RELEASE) for verdict in run.verdicts(asset)]
+        print_problems(name, verdicts)
+        say(f"{name}{' (synthetic sample)' * run.build.sample}: {_tally(verdicts)}")
+        if run.build.sample == recipe.sample and run.build.section != recipe.section(name):
+            _notify(f"Note: {name} was built from another recipe than this one, and was checked against that.")
     _conclude(runs, problems)
 
 
@@ -103,19 +107,28 @@ def _halt(key: str, done: int, total: int) -> None:
 def _print_funnel(run: Run) -> None:
     build = run.build
     manifest = Manifest.of(build.out, build.dataset)
-    rows = []
-    for stage, drop in manifest.funnel():
-        if drop:
-            rows.append((f"  {drop.says}", drop.rows, None, None))
-        else:
-            done = run.stage(stage.name)
-            partly = f", {done.reused} of {done.tasks} parts reused" if done.reused else ""
-            how = "reused" if done.reused == done.tasks else f"{run.seconds[stage.name]:.1f} s{partly}"
-            rows.append((build.key(stage.name), None, stage.rows, how))  # type: ignore[arg-type]
+
+    def how(stage: str) -> str:
+        done = run.stage(stage)
+        partly = f", {done.reused} of {done.tasks} reused" if done.reused else ""
+        return "reused" if done.reused == done.tasks else f"{run.seconds[stage]:.1f} s{partly}"
+
+    rows = [
+        (f"  {line.step}", line.dropped, None, None)
+        if line.rows is None
+        else (build.key(line.stage), None, line.rows, how(line.stage))
+        for line in manifest.funnel()
+    ]
     print_table(build.dataset.name + " (synthetic sample)" * build.sample, ["", "dropped", "rows", ""], rows)
-    passed = sum(verdict.passed for verdict in run.judged())
     state = "Unchanged (reused)" if run.release() else "Released"
-    say(f"{passed} of {len(run.judged())} checks passed. {state}: {build.out / build.dataset.folder}\n".strip())
+    say(f"{_tally(run.judged())} {state}: {build.out / build.dataset.folder}")
+
+
+def _tally(verdicts: Sequence[Verdict]) -> str:
+    passed = sum(verdict.passed for verdict in verdicts)
+    failed = sum(verdict.blocking and not verdict.passed for verdict in verdicts)
+    warnings = len(verdicts) - passed - failed
+    return f"{passed} checks passed{f', {failed} failed' * bool(failed)}{f', {warnings} warned' * bool(warnings)}."
 
 
 def _conclude(runs: Mapping[str, Run], problems: list[str]) -> None:

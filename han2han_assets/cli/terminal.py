@@ -23,12 +23,15 @@ def say(text: str, style: str | None = None, *, to: Console = console) -> None:
 
 def print_table(title: str | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     body = list(rows)
-    table = Table(title=title and Text(printable(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(
+        title=title and Text(printable(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD, show_edge=False
+    )
     for index, name in enumerate(header):
         numeric = any(isinstance(row[index], int) for row in body)
         table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric)
     for row in body:
         table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else printable(str(cell or ""))) for cell in row))
+    console.print()
     console.print(table)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from han2han_assets.korean.scripts import without_whitespace
 from han2han_assets.korean.sentences import split_sentences
-from han2han_assets.pool import draw, facts, inputs, invariants, leakage, okhc, rules, sample
+from han2han_assets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
 from han2han_assets.pool.leakage import Pins
 from han2han_assets.pool.reader import column_reader, unread
@@ -27,6 +27,7 @@ POOL = Dataset(
     columns=COLUMNS,
     pin=inputs.pin,
     write_sample=sample.write,
+    published=card.PUBLISHED,
     group="corpus",
     shown=leakage.shown,
 )
@@ -83,7 +84,7 @@ def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
         ),
         Filter(
             "archive_marks",
-            "archive marks (lacunae, archaic Hangul, private use, kana and the like)",
+            "archive marks",
             rules.has_archive_mark(target),
             why=rules.first_mark(target),
             kind=rules.mark_kind(target),
@@ -173,7 +174,7 @@ def release(train: Table, eval: Table, build: Build) -> Release:
         "pool/train.parquet": Export(train, "training sentences", "pool", "train"),
         "pool/eval.parquet": Export(eval, "evaluation sentences, from other documents", "pool", "eval"),
     }
-    return Release(files, partial(facts.of, build))
+    return Release(files, partial(card.describe, build))
 
 
 POOL.check(invariants.unique_ids, raw_okhc)

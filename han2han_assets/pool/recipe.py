@@ -10,7 +10,7 @@ from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
 from han2han_assets.pool.reader import BUILT_IN
 from han2han_assets.sources.upstreams import OKHC
-from han2han_assets.stages.section import Files, Keys, Section, Share, Size, SomeFiles, TokenizerName, Whole
+from han2han_assets.stages.section import Files, Keys, License, Section, Share, Size, SomeFiles, TokenizerName, Whole
 
 CARD_FILES = OKHC.files(
     *(f"news_archive_part_{part:03}_of_003.jsonl" for part in range(1, 4)),
@@ -66,6 +66,8 @@ class PoolRecipe(Section):
     """The field that holds a document's text."""
     leakage: Leakage = Leakage()
     """Private data that must stay out of the pool. Each key is a path or a list of paths."""
+    license: License = None
+    """The licence of files whose repository states none. Without it, local files count as copies of the OKHC."""
     min_year: Whole = 1890
     """Earlier documents are dropped."""
     terminators: str = TERMINATORS

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from han2han_assets.pool.okhc import PUBLIC_DOMAIN
+from han2han_assets.text.made_up import pick
 from han2han_assets.text.sample_tokenizer import write_unigram
 
 _WHEN = "今日 昨年 來月 近來 當時 今後 每年 最近 今春 昨秋 本月 初夏".split()
@@ -78,14 +79,9 @@ def _line(rng: random.Random) -> str:
         return "그 뒤의 일은 아직 아무도 알지 못한다."
     if luck < 0.09:
         return "本社는 讀者 여러분의 投稿를 歡迎한다."
-    return sentence[:2] + _pick(rng, _FLAWS) + sentence[2:] if luck < 0.14 else sentence
+    return sentence[:2] + pick(rng, _FLAWS) + sentence[2:] if luck < 0.14 else sentence
 
 
 def _sentence(rng: random.Random) -> str:
     slots = (_WHEN, _WHERE, _WHO, _WHAT, _ASPECT, _HOW, _DOES, _ENDING)
-    return "{} {} {}들도 {} {}에 대하야 {} {}{}".format(*(_pick(rng, words) for words in slots))
-
-
-def _pick(rng: random.Random, words: list[str] | tuple[str, ...]) -> str:
-    # `random()` is the one method whose sequence Python promises to keep.
-    return words[int(rng.random() * len(words))]
+    return "{} {} {}들도 {} {}에 대하야 {} {}{}".format(*(pick(rng, words) for words in slots))

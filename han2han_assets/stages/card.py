@@ -1,17 +1,93 @@
-"""The dataset card, written from the manifests of one release folder."""
+"""The dataset card, written from the manifests of the datasets that it describes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+import yaml
+
+from han2han_assets.stages.licenses import OTHER, combined_license
 from han2han_assets.stages.manifest import Manifest
-from han2han_assets.stages.markdown import escape, funnel_table, table
+from han2han_assets.stages.markdown import FUNNEL, code_block, escape, funnel_table, table
 
-SYNTHETIC = "**Synthetic sample.** This data was generated to show the pipeline. Do not train on it."
+_SYNTHETIC = "**Synthetic sample.** These rows were generated to show the pipeline. Do not train on them."
+_SIZES = "n<1K 1K<n<10K 10K<n<100K 100K<n<1M 1M<n<10M 10M<n<100M 100M<n<1B".split()
 
 
 def card_of(manifests: Sequence[Manifest]) -> str:
-    files = [(path, file.rows, file.says) for manifest in manifests for path, file in manifest.files.items()]
-    blocks = [f"# {manifests[0].title}", *[SYNTHETIC] * manifests[0].sample, table(["file", "rows", "content"], files)]
-    for manifest in manifests:
-        warnings = [escape(check.problem) for check in manifest.checks if not check.passed]
-        blocks += [f"## {manifest.dataset}", funnel_table(manifest), *warnings]
-    return "\n\n".join(blocks) + "\n"
+    # What may be passed on comes first.
+    parts = sorted(manifests, key=lambda manifest: (bool(manifest.unlicensed), manifest.dataset))
+    header = yaml.safe_dump(_header(parts), allow_unicode=True, sort_keys=False)
+    return f"---\n{header}---\n\n" + "\n\n".join(filter(None, _blocks(parts))) + "\n"
+
+
+def _header(parts: Sequence[Manifest]) -> dict[str, Any]:
+    license = combined_license(origin for part in parts for origin in part.origins)
+    files = {path: file for part in parts for path, file in part.files.items()}
+    configs = defaultdict(list)
+    for path, file in files.items():
+        if file.config and file.rows:  # the Hub's loader refuses an empty split
+            configs[file.config].append({"split": file.split, "path": path})
+    digits = len(str(sum(file.rows or 0 for file in files.values())))
+    return {
+        "pretty_name": parts[0].title + " (synthetic sample)" * parts[0].sample,
+        "license": license,
+        **({"license_name": "see-the-sources-table"} if license == OTHER else {}),
+        "language": list(dict.fromkeys(language for part in parts for language in part.languages)),
+        "task_categories": ["text-generation"],
+        "size_categories": [_SIZES[min(max(digits - 3, 0), len(_SIZES) - 1)]],
+        "configs": [
+            {"config_name": name, "data_files": splits, **({} if index else {"default": True})}
+            for index, (name, splits) in enumerate(configs.items())
+        ],
+    }
+
+
+def _blocks(parts: Sequence[Manifest]) -> Iterator[str]:
+    yield f"# {parts[0].title}"
+    yield _SYNTHETIC * parts[0].sample
+    yield "Built with han2han-assets. Every figure on this card was counted in the build that wrote these files."
+    yield "## Files"
+    files = [(path, file.rows, file.says) for part in parts for path, file in part.files.items()]
+    yield table(["file", "rows", "content"], files)
+    for part in parts:
+        yield f"## {part.dataset}"
+        yield part.card.replace(FUNNEL, f"### Filters, in order\n\n{funnel_table(part)}", 1)
+    yield "## Sources and licence"
+    yield from _terms(parts)
+    yield "## Recipe"
+    yield "Local files are given by name only."
+    recipe = {"sample": True} if parts[0].sample else {}
+    yield code_block(
+        "yaml", yaml.safe_dump(recipe | {p.dataset: _public(p) for p in parts}, allow_unicode=True, sort_keys=False)
+    )
+    if citations := dict.fromkeys(origin.citation for part in parts for origin in part.origins if origin.citation):
+        yield "## Citations"
+        yield code_block("bibtex", "\n\n".join(citations))
+
+
+def _terms(parts: Sequence[Manifest]) -> Iterator[str]:
+    origins = [(part.dataset, origin) for part in parts for origin in part.origins]
+    license = combined_license(origin for _, origin in origins)
+    if license == OTHER:
+        yield "No single licence covers these sources. Each row stays under the terms of its own source:"
+    elif license != "unknown":
+        yield f"The set is under `{license}`, the most restrictive licence among its sources."
+    rows = [(name, origin.name, origin.revision, origin.license or "none stated") for name, origin in origins]
+    yield table(["part", "source", "revision", "licence"], rows)
+    yield "\n".join(dict.fromkeys(f"- <{origin.url}>" for _, origin in origins if origin.url))
+    yield from dict.fromkeys(f"{escape(origin.name)}: {origin.notice}" for _, origin in origins if origin.notice)
+    for part in (part for part in parts if part.unlicensed):
+        yield f"**{part.dataset} is for local use only.** A source states no licence, so it is never published."
+    tokenizers = [
+        (part.dataset, pin.repository or pin.name, pin.revision, pin.xxh3_128)
+        for part in parts
+        for pin in part.inputs
+        if pin.role == "tokenizer"
+    ]
+    yield table(["part", "tokenizer", "revision", "XXH3-128"], tokenizers) if tokenizers else ""
+
+
+def _public(part: Manifest) -> dict[str, Any]:
+    """Not even the names of private inputs."""
+    return {key: value for key, value in part.recipe.items() if key != "leakage"}

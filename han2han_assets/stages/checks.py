@@ -5,6 +5,7 @@ import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.stages.build import Build
+from han2han_assets.stages.counts import counts_as_published
 from han2han_assets.stages.dataset import RELEASE, Check, Dataset, Finding
 from han2han_assets.stages.manifest import Verdict
 from han2han_assets.stages.release_checks import files_match_manifest, files_match_stages
@@ -56,6 +57,7 @@ def checks_on(dataset: Dataset, asset: str) -> list[Check]:
     general = (files_match_manifest, files_match_stages) if asset == RELEASE else (rows_add_up, schema_holds)
     return [
         *(Check(function, asset) for function in general),
+        *([Check(counts_as_published, asset, blocking=False)] if asset == RELEASE else []),
         *(check for check in dataset.checks if check.on == asset),
     ]
 

@@ -73,6 +73,7 @@ class Dataset:
     columns: Mapping[str, Column]
     pin: Callable[[Any, Resolver], Inputs]  # from its recipe section; `files` are what the source stage reads
     write_sample: Callable[[Path], dict[str, Any]]  # returns the recipe keys that name what it wrote
+    published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
     group: str | None = None  # the column that rows are also counted by
     shown: Callable[..., pl.Series] | None = None  # takes `texts`; masks or blanks what must not be displayed
     stages: dict[str, Stage] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """What a dataset asks to have released, and the writing and reading back of those files."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from han2han_assets.sources.json_rows import read_json_lines
+from han2han_assets.stages.manifest import Origin
 from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
 
@@ -83,9 +84,17 @@ class Document:
 
 
 @dataclass(frozen=True)
+class Description:
+    card: str  # the dataset's part of the card, in Markdown
+    origins: Sequence[Origin]
+    facts: Mapping[str, Any]  # for the stats file
+    languages: Sequence[str] = ("ko",)
+
+
+@dataclass(frozen=True)
 class Release:
     files: Mapping[str, Export | Document]  # by path within the release folder
-    facts: Callable[[], dict[str, Any]] = dict  # for the stats and the card
+    describe: Callable[[], Description]
 
 
 def _read_back(path: Path, schema: pl.Schema) -> Iterator[pl.DataFrame]:

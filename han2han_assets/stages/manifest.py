@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel
 
@@ -26,12 +26,17 @@ class Drop(BaseModel):
 class StageSummary(BaseModel):
     name: str
     says: str
+    counted_as: str | None
     fingerprint: str
     rows_in: int
     rows: int
     drops: list[Drop]
     tallies: dict[str, int]  # other counts than drops
     groups: dict[str, int]
+
+    @property
+    def is_draw(self) -> bool:
+        return any(drop.reason == NOT_DRAWN for drop in self.drops)
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -41,6 +46,7 @@ class StageSummary(BaseModel):
         return cls(
             name=table.stage.name,
             says=table.stage.says,
+            counted_as=table.stage.counted_as,
             fingerprint=record.fingerprint,
             rows_in=int(table.starts_in[-1]),
             rows=len(table),
@@ -94,6 +100,7 @@ class Manifest(Record):
     sample: bool
     fingerprint: str
     counts: dict[str, int]
+    published: dict[str, int]  # the original card's counts, if this build read the same files
     facts: dict[str, Any]
     stages: list[StageSummary]
     checks: list[Verdict]
@@ -127,11 +134,21 @@ class Manifest(Record):
         problem = f"{path} is damaged" if path.exists() else f"{dataset.name} is not built in {out}"
         raise UserError(f"{problem}. Run `han2han build {dataset.name}`.")
 
-    def funnel(self) -> Iterator[tuple[StageSummary, Drop | None]]:
-        """Each stage's drops, then (with None) the rows that it kept."""
+    def funnel(self) -> Iterator["FunnelLine"]:
+        """Each stage's drops, then the rows that it kept."""
         for stage in self.stages:
-            yield from ((stage, drop) for drop in stage.drops if drop.reason != NOT_DRAWN)
-            yield stage, None
+            for drop in (drop for drop in stage.drops if drop.reason != NOT_DRAWN):
+                yield FunnelLine(stage.name, drop.says, drop.rows, None, self.published.get(drop.reason))
+            step = "read" if stage is self.stages[0] else "drawn" if stage.is_draw else "kept"
+            yield FunnelLine(stage.name, step, None, stage.rows, self.published.get(stage.counted_as or ""))
+
+
+class FunnelLine(NamedTuple):
+    stage: str
+    step: str
+    dropped: int | None
+    rows: int | None
+    published: int | None
 
 
 def manifest_path(folder: Path, name: str) -> Path:

@@ -1,10 +1,13 @@
 """Markdown in which data stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from han2han_assets.errors import printable
+from han2han_assets.stages.dataset import Column
 from han2han_assets.stages.manifest import Manifest
+
+FUNNEL = "<!-- funnel -->"  # where a dataset's part of the card wants its filter table
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!{}@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
@@ -16,14 +19,25 @@ def escape(value: object) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     body = [list(row) for row in rows]
-    rule = ["--:" if body and type(body[0][index]) is int else "---" for index in range(len(header))]
+    rule = ["--:" if any(type(row[index]) is int for row in body) else "---" for index in range(len(header))]
     lines = [[*map(escape, header)], rule, *([*map(escape, row)] for row in body)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def code_block(language: str, text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def paragraphs(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def columns_table(columns: Mapping[str, Column], names: Iterable[str]) -> str:
+    return table(["column", "content"], [(name, columns[name].says) for name in names])
+
+
 def funnel_table(manifest: Manifest) -> str:
-    rows = [
-        (stage.name, f"dropped: {drop.says}", drop.rows) if drop else (stage.name, "kept", stage.rows)
-        for stage, drop in manifest.funnel()
-    ]
-    return table(["stage", "rows", "count"], rows)
+    published = ["published"] if manifest.published else []
+    header = ["stage", "step", "dropped", "rows", *published]
+    return table(header, (line[: len(header)] for line in manifest.funnel()))

@@ -8,8 +8,10 @@ from han2han_assets.files import flush, sha256_of, write_text
 from han2han_assets.sources.pins import pins_of
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.card import card_of
+from han2han_assets.stages.counts import counts_of, published_of
 from han2han_assets.stages.dataset import RELEASE
 from han2han_assets.stages.exports import Document, Export, Release
+from han2han_assets.stages.licenses import synthetic
 from han2han_assets.stages.manifest import (
     CARD,
     CARD_HASH,
@@ -23,7 +25,6 @@ from han2han_assets.stages.manifest import (
     stats_path,
 )
 from han2han_assets.stages.release_checks import differences_in, files_match_manifest, plan_of
-from han2han_assets.stages.steps import NOT_DRAWN
 from han2han_assets.stages.switch import switched
 
 
@@ -88,16 +89,6 @@ def _write_file(path: Path, file: Export | Document) -> File:
     return File.model_validate({"sha256": sha256_of(path), "says": file.says, **table})
 
 
-def counts_of(build: Build) -> dict[str, int]:
-    """Every drop reason and tally, zeros included, and the sizes of the stages that name theirs."""
-    counts: dict[str, int] = {}
-    for stage in build.dataset.stages.values():
-        summary = StageSummary.of(build.table(stage.name))
-        counts |= {drop.reason: drop.rows for drop in summary.drops if drop.reason != NOT_DRAWN} | summary.tallies
-        counts |= {stage.counted_as: summary.rows} if stage.counted_as else {}
-    return counts
-
-
 def inputs_of(build: Build) -> list[Input]:
     return [
         Input(
@@ -109,13 +100,18 @@ def inputs_of(build: Build) -> list[Input]:
 
 
 def _manifest(build: Build, plan: Release, files: dict[str, File], verdicts: Sequence[Verdict]) -> Manifest:
+    described = plan.describe()
     return Manifest(
         dataset=build.dataset.name,
         title=build.dataset.title,
         sample=build.sample,
         fingerprint=build.fingerprint(build.dataset.release_plan),
         counts=counts_of(build),
-        facts=plan.facts(),
+        published=published_of(build),
+        facts=dict(described.facts),
+        origins=[synthetic(described.origins)] if build.sample else list(described.origins),
+        languages=list(described.languages),
+        card=described.card,
         stages=[StageSummary.of(build.table(name)) for name in build.dataset.stages],
         checks=list(verdicts),
         recipe=build.section.portable(build.sample),

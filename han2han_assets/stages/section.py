@@ -20,12 +20,22 @@ class Keys(BaseModel):
 
 
 class Section(Keys):
+    """A dataset's keys. With no key set, it is the original card's recipe."""
+
     source_keys: ClassVar[tuple[str, ...]]  # the keys that name inputs, which the sample supplies itself
     other_pinned_keys: ClassVar[tuple[str, ...]] = ()
 
     def sources(self) -> dict[str, Any]:
         """The keys that decide what the head asset pins."""
         return self.model_dump(mode="json", include={*self.source_keys, *self.other_pinned_keys})
+
+    def reads_the_cards_files(self) -> bool:
+        """Whether the files are the default ones, or local files of the same names."""
+
+        def names(section: Section) -> list[str]:
+            return [Path(name).name for name in getattr(section, "files", ())]
+
+        return names(self) == names(type(self)())
 
     def portable(self, sample: bool = False) -> dict[str, Any]:
         """The keys with file names in place of local paths. A sample's name no sources."""
@@ -67,3 +77,4 @@ TokenizerName = Annotated[str, Field(min_length=1), AfterValidator(_tokenizer)]
 Whole = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**31)]
 Size = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0, le=1)]
+License = Annotated[str | None, Field(max_length=80, pattern=r"^[\w .+/-]*$")]

@@ -19,6 +19,8 @@ from han2han_assets.stages.store import Store
 
 Numbers = npt.NDArray[np.int64]
 
+_SPARSE = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -73,6 +75,10 @@ class Table:
             found = found.with_columns(self.parent.take(found[ROW], inherited))
         return found.select(columns)
 
+    def origins(self) -> Numbers:
+        """Each row's number among all rows of the input files."""
+        return self.parent.origins()[self.read(ROW)[ROW].to_numpy()] if self.parent else np.arange(len(self))
+
     def has_size(self, expected: int) -> Finding:
         """For checks: counts the stored rows."""
         found = sum(self.store.read(part, "kept", [ROW]).height for part in self.record.parts)
@@ -85,6 +91,10 @@ class Table:
 
     def _gather(self, index: int, rows: Numbers, columns: list[str]) -> pl.DataFrame:
         stored = self.store.read(self.record.parts[index], "kept", [ROW, *columns])
-        if not np.array_equal(rows, np.arange(stored.height)):
+        if len(rows) * _SPARSE < stored.height and columns:
+            # Copied, or the few rows would keep all the pages around them in memory.
+            distinct, places = np.unique(rows, return_inverse=True)
+            stored = pl.DataFrame(stored[distinct].to_arrow(compat_level=pl.CompatLevel.oldest()))[places]
+        elif not np.array_equal(rows, np.arange(stored.height)):
             stored = stored[rows]
         return stored.with_columns(pl.col(ROW) + int(self.starts_in[index]))

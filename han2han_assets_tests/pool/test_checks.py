@@ -5,18 +5,7 @@ import pytest
 
 from han2han_assets.catalog import DATASETS
 from han2han_assets.stages.checks import checks_on
-from han2han_assets_tests.support import SECRET, files_of, okhc, write_jsonl
-
-FIRST = pl.int_range(pl.len()) == 0
-
-
-def first(**values):
-    def change(rows):
-        return rows.with_columns(
-            pl.when(FIRST).then(pl.lit(new)).otherwise(name).alias(name) for name, new in values.items()
-        )
-
-    return change
+from han2han_assets_tests.support import SECRET, files_of, first, okhc, write_jsonl
 
 
 def sentence(text):
@@ -44,13 +33,6 @@ DAMAGE = {
 }
 
 
-def assert_fails(project, check):
-    result = project.han2han("check")
-    assert result.exit_code == 1
-    assert f" {check}: " in result.output
-    return result
-
-
 def test_every_blocking_check_has_a_damage_test():
     pool = DATASETS["pool"]
     assert {check.name for stage in pool.stages for check in checks_on(pool, stage) if check.blocking} == set(DAMAGE)
@@ -64,19 +46,19 @@ def test_undamaged_data_passes(built):
 @pytest.mark.parametrize("check", [name for name, damage in DAMAGE.items() if damage])
 def test_damage_fails_its_check(built, check):
     built.corrupt(*DAMAGE[check])
-    assert SECRET not in assert_fails(built, check).output
+    assert SECRET not in built.assert_check_fails(check).output
 
 
 @pytest.mark.parametrize("column", ["okhc_id", "target"])
 def test_overlap_between_the_splits_fails(built, column):
     value = built.split("eval")[column][0]
     built.corrupt("train", first(**{column: value.replace(" ", "")}))
-    assert_fails(built, "splits_disjoint")
+    built.assert_check_fails("splits_disjoint")
 
 
 def test_a_wrong_column_type_fails(built):
     built.corrupt("train", lambda rows: rows.cast({"year": pl.Int32}))
-    assert_fails(built, "schema_holds")
+    built.assert_check_fails("schema_holds")
 
 
 @pytest.mark.parametrize("name", ["han2han-rl-data/pool/train.parquet", "han2han-rl-data/README.md", "stats/pool.json"])
@@ -84,7 +66,7 @@ def test_an_edited_file_fails_and_a_build_restores_it(built, name):
     before = files_of(built.out)
     with (built.out / name).open("ab") as file:
         file.write(b" ")
-    assert name in assert_fails(built, "files_match_manifest").output
+    assert name in built.assert_check_fails("files_match_manifest").output
     built.build()
     assert files_of(built.out) == before
 
@@ -92,7 +74,7 @@ def test_an_edited_file_fails_and_a_build_restores_it(built, name):
 @pytest.mark.parametrize("change", [first(year=1999), lambda rows: rows.head(-1), lambda rows: rows.vstack(rows[:1])])
 def test_a_replaced_file_fails(built, change):
     change(built.split("train")).write_parquet(built.out / "han2han-rl-data/pool/train.parquet")
-    assert_fails(built, "files_match_stages")
+    built.assert_check_fails("files_match_stages")
 
 
 def test_a_failed_check_stops_the_build_and_keeps_the_release(built):

@@ -1,0 +1,97 @@
+"""The stages of the replay turns from open-korean-instructions."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from han2han_assets.korean.scripts import WHITESPACE
+from han2han_assets.replay import card, invariants, sample, turns
+from han2han_assets.sources.pins import Pin
+from han2han_assets.sources.rows import read_rows
+from han2han_assets.stages.build import Build
+from han2han_assets.stages.dataset import Dataset
+from han2han_assets.stages.exports import Export, Release
+from han2han_assets.stages.steps import Add, Draw, Filter, Steps
+from han2han_assets.stages.table import Table
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
+
+REPLAY = Dataset(
+    name="replay",
+    title="Han2Han RL data",
+    folder="han2han-rl-data",
+    columns=turns.COLUMNS,
+    pin=turns.pin_files("replay"),
+    write_sample=sample.write_instructions,
+    published={"empty": 0},
+    group="constituent",
+)
+SOURCE = "open_kor_instructions"
+TAGS = {SYSTEM: "<sys>", USER: "<usr>", ASSISTANT: "<bot>"}
+
+text = pl.col("text")
+
+
+@REPLAY.source(columns=("text", "constituent", "file", "line"), counted_as="rows")
+def raw(file: Pin) -> Iterator[pl.DataFrame]:
+    """One row is a conversation in the input files, with a tag before each turn."""
+    for rows in read_rows(file.path, {"text": pl.String, "source": pl.String}, optional=["source"]):
+        yield rows.select("line", text.fill_null(""), constituent=pl.col("source").fill_null("unnamed"))
+
+
+@REPLAY.stage(raw, columns=(SYSTEM, USER, ASSISTANT, "constituent"), nullable=(SYSTEM,), counted_as="usable")
+def single_turn() -> Steps:
+    """One row is one input and its target, with the row's own instruction if it has one."""
+    systems, users, bots = (text.str.count_matches(tag, literal=True) for tag in TAGS.values())
+    tags_fit = (users == 1) & (bots == 1) & (systems <= 1)
+    in_order = text.str.find("<usr>", literal=True) < text.str.find("<bot>", literal=True)
+    tags = pl.format("{} <usr>, {} <bot> and {} <sys>", users, bots, systems)
+
+    def after(tag: str) -> pl.Expr:
+        rest = text.str.split(tag).list.get(1, null_on_oob=True)
+        return rest.str.split("|".join(TAGS.values()), literal=False).list.first().str.strip_chars(WHITESPACE)
+
+    return [
+        Filter(
+            "not_single_turn",
+            "not one question followed by one answer",
+            ~(tags_fit & in_order),
+            why=pl.when(tags_fit).then(pl.lit("the answer comes first")).otherwise(tags),
+        ),
+        *(Add(role, after(tag)) for role, tag in TAGS.items()),
+        turns.EMPTY,
+    ]
+
+
+@REPLAY.stage(single_turn, columns=turns.RELEASED, counted_as="validation")
+def validation(single_turn: Table, validation_size: int, generic_prompts: list[str], seed: int) -> Steps:
+    """One row is a validation example, framed as a system, a user and an assistant turn."""
+    return [
+        Draw(lambda: turns.first_of(turns.shuffled(single_turn, seed), validation_size, "replay.validation_size")),
+        *turns.framed(SOURCE, "validation", pl.col(SYSTEM), generic_prompts, seed),
+    ]
+
+
+@REPLAY.stage(single_turn, columns=turns.RELEASED, counted_as="train")
+def train(single_turn: Table, validation: Table, train_size: int, generic_prompts: list[str], seed: int) -> Steps:
+    """One row is a training example in the same form, whose user turn is not in validation."""
+
+    def draw() -> pl.Series:
+        return turns.draw_train(
+            single_turn, turns.shuffled(single_turn, seed), validation, train_size, "replay.train_size"
+        )
+
+    return [Draw(draw), *turns.framed(SOURCE, "train", pl.col(SYSTEM), generic_prompts, seed)]
+
+
+@REPLAY.release
+def release(train: Table, validation: Table, build: Build) -> Release:
+    """The released train and validation files, with their card and stats."""
+    files = {
+        "replay/train.parquet": Export(train, "replay chat turns", "replay", "train"),
+        "replay/validation.parquet": Export(validation, "held-out chat turns", "replay", "validation"),
+    }
+    return Release(files, partial(card.describe_replay, build))
+
+
+invariants.declare(REPLAY, train, validation, SOURCE)

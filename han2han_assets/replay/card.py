@@ -1,0 +1,51 @@
+"""The replay set's parts of the dataset card."""
+
+from typing import cast
+
+from han2han_assets.replay.recipe import KomagpieRecipe, ReplayRecipe
+from han2han_assets.replay.turns import COLUMNS, RELEASED
+from han2han_assets.sources.pins import pins_of
+from han2han_assets.sources.upstreams import INSTRUCTIONS, KOMAGPIE
+from han2han_assets.stages.build import Build
+from han2han_assets.stages.counts import counts_of
+from han2han_assets.stages.exports import Description
+from han2han_assets.stages.licenses import origins_of
+from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs, table
+
+_SPLITS = ("train", "validation")
+
+
+def describe_replay(build: Build) -> Description:
+    recipe, counts = cast(ReplayRecipe, build.section), counts_of(build)
+    groups = {stage: build.table(stage).record.total("groups") for stage in ("raw", "single_turn", *_SPLITS)}
+    constituents = [(name, *(found.get(name, 0) for found in groups.values())) for name in groups["raw"]]
+    prompts = [(split, counts[f"{split}_own_prompt"], counts[f"{split}_generic_prompt"]) for split in _SPLITS]
+    card = paragraphs(
+        "Single exchanges of instruction following. A row's own instruction is its system turn; a row without one "
+        f"gets one of the recipe's {len(recipe.generic_prompts)} generic prompts.",
+        columns_table(COLUMNS, RELEASED),
+        FUNNEL,
+        "### Draw",
+        f"Rows are ordered by SHA-256 of the seed ({recipe.seed}) and their number. Validation takes the first, and "
+        "train the next ones whose user turn is not in validation.",
+        table(["constituent", "rows", "usable", *_SPLITS], constituents),
+        table(["split", "own instruction", "generic prompt"], prompts),
+    )
+    origins = origins_of(pins_of(build.head.inputs["files"]), recipe.license, INSTRUCTIONS)
+    return Description(card, origins, {"constituents": groups})
+
+
+def describe_komagpie(build: Build) -> Description:
+    recipe = cast(KomagpieRecipe, build.section)
+    card = paragraphs(
+        "Single exchanges to add to the replay rows. Every system turn is a generic prompt.",
+        columns_table(COLUMNS, RELEASED),
+        FUNNEL,
+        "### Draw",
+        f"In the order of seed {recipe.split_seed}, {recipe.validation_share * 100:g}% of the rows are set aside, and "
+        f"at least {recipe.validation_size:,}. With seed {recipe.seed}, validation is drawn from those and train from "
+        "the rest. No user turn is in both.",
+    )
+    # Whatever files are named, this half counts as KoMagpie and stays local.
+    origins = origins_of(pins_of(build.head.inputs["files"]), None, KOMAGPIE)
+    return Description(card, [origin.model_copy(update={"license": None}) for origin in origins], {})

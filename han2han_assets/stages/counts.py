@@ -1,0 +1,31 @@
+"""A build's counts, and those of the original card."""
+
+from han2han_assets.stages.build import Build
+from han2han_assets.stages.dataset import Finding
+from han2han_assets.stages.manifest import StageSummary
+from han2han_assets.stages.steps import NOT_DRAWN
+
+
+def counts_of(build: Build) -> dict[str, int]:
+    """Every drop reason and tally, zeros included, and the sizes of the stages that name theirs."""
+    counts: dict[str, int] = {}
+    for stage in build.dataset.stages.values():
+        summary = StageSummary.of(build.table(stage.name))
+        counts |= {drop.reason: drop.rows for drop in summary.drops if drop.reason != NOT_DRAWN} | summary.tallies
+        counts |= {stage.counted_as: summary.rows} if stage.counted_as else {}
+    return counts
+
+
+def published_of(build: Build) -> dict[str, int]:
+    return dict(build.dataset.published) if not build.sample and build.section.reads_the_cards_files() else {}
+
+
+def counts_as_published(build: Build) -> Finding:
+    """On the original card's files, the counts are the card's."""
+    counts = counts_of(build)
+    gaps = [
+        f"{name} {counts[name]:,} (card: {count:,})"
+        for name, count in published_of(build).items()
+        if counts[name] != count
+    ]
+    return f"These counts differ from the published card: {', '.join(gaps)}." if gaps else None
