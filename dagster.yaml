@@ -8,3 +8,7 @@ nux:
 run_coordinator:
   module: dagster.core.run_coordinator
   class: DefaultRunCoordinator
+
+event_log_storage:
+  module: han2han_assets.wiring.history
+  class: PooledEventLog

@@ -8,7 +8,7 @@ import numpy.typing as npt
 import polars as pl
 
 from han2han_assets.korean.scripts import comparison_key
-from han2han_assets.text.shingles import Hashes, shingle_hashes
+from han2han_assets.text.shingles import Hashes, distinct, shingle_hashes
 
 _CHUNK_BYTES = 1 << 20
 _RARE_LEVELS = 4
@@ -21,6 +21,7 @@ class References:
         self.size = shingle_size
         self.keys = comparison_key(texts.drop_nulls())
         self._index = self._indexed()
+        self._fewest = int(self._index[2].min(initial=2**62))
         # About 16 slots a shingle keep the filter sparse, yet small enough to be quick.
         self._bits = min(max(len(self._index[0]).bit_length() + 3, 10), 30)
         self._sieve = np.zeros(1 << self._bits, bool)
@@ -49,27 +50,37 @@ class References:
     def hold(self, texts: pl.Series, share: float, at_least: int) -> pl.Series:
         """Which texts match a reference: `share` of the shorter one's distinct shingles, and `at_least` that many,
         are in the other. A text with fewer shingles than that matches when it stands whole in a reference."""
-        held = np.zeros(len(texts), bool)
         if self.keys.is_empty() or texts.is_empty():
-            return pl.Series(held)
+            return pl.repeat(False, len(texts), eager=True)
         lines = texts.str.split("\n").to_frame("key").with_row_index().explode("key")
         lines = lines.with_columns(comparison_key(lines["key"]))  # by line, as few lines need normalising
         keys = lines.group_by("index", maintain_order=True).agg(pl.col("key").str.join(""))["key"]
-        hits = np.concatenate([self._hit_counts(chunk) for chunk in _chunks(keys)])
-        shingles = np.maximum(keys.str.len_chars().to_numpy().astype(np.int64) - self.size + 1, 0)
-        if len(whole := np.flatnonzero(hits == shingles)):
-            few = np.array([len(self._distinct(key)) < at_least for key in keys.gather(whole)])
-            held[whole[few]] = self.contain(keys.gather(whole[few])).to_numpy()
-        for index in np.flatnonzero(hits >= at_least).tolist():
-            held[index] |= self._matches(self._distinct(keys[index]), share, at_least)
+        held, short = np.zeros(len(keys), bool), []
+        for index, shingles in self._suspects(keys, at_least):
+            if len(shingles) < at_least:
+                short.append(index)
+            else:
+                held[index] = self._matches(shingles, share, at_least)
+        held[short] = self.contain(keys.gather(short)).to_numpy()
         return pl.Series(held)
+
+    def _suspects(self, keys: pl.Series, at_least: int) -> Iterator[tuple[int, Hashes]]:
+        """The index and distinct shingles of each key of which the references may have `at_least` shingles, or all."""
+        first = 0
+        for chunk in _chunks(keys):
+            hashes, owners = shingle_hashes(chunk, self.size)
+            bounds = np.searchsorted(owners, np.arange(len(chunk) + 1, dtype=owners.dtype))
+            hits = np.bincount(owners[self._may_have(hashes)], minlength=len(chunk))
+            for index in np.flatnonzero(hits >= np.minimum(np.diff(bounds), at_least)).tolist():
+                yield first + index, distinct(hashes[bounds[index] : bounds[index + 1]])
+            first += len(chunk)
 
     def _matches(self, shingles: Hashes, share: float, at_least: int) -> bool:
         index, owners, sizes = self._index
         likely = shingles[self._may_have(shingles)]
         starts = np.searchsorted(index, likely)
         counts = np.searchsorted(index, likely, side="right") - starts
-        if np.count_nonzero(counts) < at_least:
+        if np.count_nonzero(counts) < max(at_least, share * min(self._fewest, len(shingles)) - 1e-9):
             return False
         # Boilerplate is in many references, so count the rarest shingles first, and stop when the rest cannot matter.
         needed = np.maximum(np.ceil(share * np.minimum(sizes, len(shingles)) - 1e-9), at_least)
@@ -82,15 +93,6 @@ class References:
             if (shared >= needed).any() or not (shared + len(counts) >= needed).any():
                 break
         return bool((shared >= needed).any())
-
-    def _distinct(self, key: str) -> Hashes:
-        hashes = np.sort(shingle_hashes(pl.Series([key]), self.size)[0])
-        return np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])
-
-    def _hit_counts(self, keys: pl.Series) -> npt.NDArray[np.int64]:
-        """For each key, an upper bound on how many of its shingles any reference has."""
-        hashes, owners = shingle_hashes(keys, self.size)
-        return np.bincount(owners[self._may_have(hashes)], minlength=len(keys))
 
     def _counts(self, hashes: Hashes) -> npt.NDArray[np.intp]:
         index = self._index[0]

@@ -28,3 +28,9 @@ def shingle_hashes(texts: pl.Series, size: int) -> tuple[Hashes, npt.NDArray[np.
     starts = owners[: len(hashes)]
     inside = starts == owners[size - 1 :]
     return hashes[inside], starts[inside]
+
+
+def distinct(hashes: Hashes) -> Hashes:
+    """Sorted, without repeats."""
+    ordered = np.sort(hashes)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
