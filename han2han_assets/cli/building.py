@@ -12,7 +12,7 @@ from han2han_assets.cli.terminal import errors, print_problems, print_table, pro
 from han2han_assets.errors import UserError
 from han2han_assets.recipe import Recipe
 from han2han_assets.stages.dataset import RELEASE
-from han2han_assets.stages.manifest import Manifest, Verdict, manifest_path
+from han2han_assets.stages.manifest import Manifest, Verdict, manifest_path, stats_path
 from han2han_assets.stages.run import Run, exclusive
 
 
@@ -45,7 +45,7 @@ def check_runs(recipe: Recipe, names: Sequence[str]) -> None:
         verdicts = [verdict for asset in (*run.build.dataset.stages, RELEASE) for verdict in run.verdicts(asset)]
         print_problems(name, verdicts)
         say(f"{name}{' (synthetic sample)' * run.build.sample}: {_tally(verdicts)}")
-        if run.build.sample == recipe.sample and run.build.section != recipe.section(name):
+        if run.build.sample == recipe.sample and run.build.section.portable() != recipe.section(name).portable():
             _notify(f"Note: {name} was built from another recipe than this one, and was checked against that.")
     _conclude(runs, problems)
 
@@ -61,8 +61,12 @@ def known(names: Sequence[str]) -> list[str]:
 def built(recipe: Recipe, names: Sequence[str]) -> list[str]:
     """The named datasets or, without names, those that have been released."""
     out = Path(recipe.out)
-    released = [name for name, dataset in DATASETS.items() if manifest_path(out / dataset.folder, name).exists()]
-    for name in known(names):
+    released = [
+        name
+        for name, dataset in DATASETS.items()
+        if manifest_path(out / dataset.folder, name).exists() or stats_path(out, name).exists()
+    ]
+    for name in known(names) or released:
         Manifest.of(out, DATASETS[name])
     if not released:
         raise UserError(f"Nothing is built in {out}. Run `han2han build`, or name the folder with --config or --out.")

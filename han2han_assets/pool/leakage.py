@@ -6,18 +6,21 @@ from collections.abc import Callable, Iterable
 import polars as pl
 
 from han2han_assets.errors import UserError
+from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.once import once
 from han2han_assets.sources.lines import read_text
 from han2han_assets.sources.pins import Pin
-from han2han_assets.sources.rows import read_rows, require
+from han2han_assets.sources.rows import first_row, read_rows, require
 from han2han_assets.stages.steps import Call, Value
 from han2han_assets.text.overlap import References
 
 Pins = tuple[Pin, ...]
 
 _NEVER = pl.lit(False)
+_MISNAMED = {"text": ("text", "body", "content"), "url": ("url", "link", "uri")}
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _TABLE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet)(\.\w+)?$", re.IGNORECASE)
 
 
@@ -96,14 +99,19 @@ def _either_key(matches: Callable[[pl.Series], pl.Series]) -> Call:
 
 
 def shown(
-    texts: pl.Series, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
-) -> pl.Series:
-    """Null for each text that shares a passage with a leakage input, and for each address in the ledger."""
-    private = [load_references(files).touch(texts) for files in (eval_sentences, articles, demo_article) if files]
-    if ledger:
-        used = load_ledger(ledger, shingle_size)
-        private += [used.texts.touch(texts), used.lists(texts)]
-    return texts.clone().scatter(_any(private).arg_true(), None) if private else texts
+    texts: pl.DataFrame, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
+) -> pl.DataFrame:
+    """Nulls each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
+    references = [load_references(files) for files in (eval_sentences, articles, demo_article) if files]
+    references += [load_ledger(ledger, shingle_size).texts] if ledger else []
+    if not references:
+        return texts
+    cells = pl.concat(texts.get_columns())
+    forms = pl.concat([cells, transcribe_column(cells)])
+    private = [each.touch(forms) for each in references]
+    private += [load_ledger(ledger, shingle_size).lists(forms)] if ledger else []
+    withheld = _any(private).to_numpy().reshape(2 * texts.width, texts.height).any(axis=0)
+    return texts.select(pl.when(~pl.lit(withheld)).then(pl.all()).name.keep())
 
 
 def _any(conditions: Iterable[pl.Series]) -> pl.Series:
@@ -121,21 +129,26 @@ def _ledger_rows(file: Pin) -> pl.DataFrame:
     file.verify()
     rows = pl.concat(read_rows(file.path, {"url": pl.String, "text": pl.String}, optional=("url", "text")))
     require(file.path, rows, _filled("url") | _filled("text"), "a ledger row needs `url` or `text`.")
+    for name, others in _MISNAMED.items():
+        if rows[name].is_null().all() and (
+            found := [key for key in first_row(file.path) if key.lower() in others and key != name]
+        ):
+            raise UserError(f"{file.path} has `{found[0]}` but no `{name}`. Rename the column to `{name}`.")
     return rows.drop("line")
 
 
 def _texts(file: Pin) -> pl.Series:
     file.verify()
-    if _TABLE.search(file.path.name):
+    if _TABLE.search(file.path.name) or _JSON.match(text := read_text(file.path)):
         rows = pl.concat(read_rows(file.path, {"text": pl.String}))
         require(file.path, rows, pl.col("text").is_not_null(), "the row has no `text`.")
         texts = rows["text"]
+    elif "\0" in text:
+        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
     else:
-        texts = pl.Series([read_text(file.path).replace("\r", "\n")])
+        texts = pl.Series([text.replace("\r", "\n")])
     if not texts.str.contains(r"\S").any():
         raise UserError(f"{file.path} has no text. Fill it, or take it out of pool.leakage.")
-    if texts.str.contains("\x00").any() and not _TABLE.search(file.path.name):
-        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
     return texts
 
 

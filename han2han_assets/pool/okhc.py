@@ -10,8 +10,8 @@ from han2han_assets.sources.rows import read_rows, require
 PUBLIC_DOMAIN = "Public Domain"
 
 _METADATA = ("id", "year", "source", "corpus", "copyright", "url")
-_ORIGINAL_LABEL = r"^\s*원문\s*:\s*"
-_TRANSLATION = r"(?s)번역문\s*:.*"
+_ORIGINAL_LABEL = r"(?m)^[ \t\ufeff]*원문\s*[:：]\s*"
+_TRANSLATION = r"(?s)번역문\s*[:：].*?(원문\s*[:：]\s*|$)"
 
 
 def read_documents(path: Path, text_field: str) -> Iterator[pl.DataFrame]:
@@ -39,6 +39,11 @@ def read_documents(path: Path, text_field: str) -> Iterator[pl.DataFrame]:
 
 def original_of(bodies: pl.Series) -> pl.Series:
     """Of `원문 : … 번역문 : …`, only the original: the translation is modern work."""
-    labelled = bodies.str.contains(_ORIGINAL_LABEL).arg_true()
-    originals = bodies.gather(labelled).str.replace(_ORIGINAL_LABEL, "").str.replace(_TRANSLATION, "")
+    labelled = bodies.str.contains(r"(원문|번역문)\s*[:：]").arg_true()
+    originals = (
+        bodies.gather(labelled)
+        .str.replace_all(_TRANSLATION, "\n")
+        .str.replace(_ORIGINAL_LABEL, "")
+        .str.strip_suffix("\n")
+    )
     return bodies.clone().scatter(labelled, originals)

@@ -32,6 +32,8 @@ def code_pins(reader: str) -> tuple[Pin, ...]:
     package = sys.modules[Path(reader).name.split(":")[0].split(".")[0]]
     files = [path for folder in getattr(package, "__path__", ()) for path in sorted(Path(folder).rglob("*"))]
     files = files or [Path(file) for file in [getattr(package, "__file__", None)] if file]
+    # A module beside the recipe may import its neighbours.
+    files += sorted(set(Path(reader).parent.glob("*.py")) - set(files)) if Path(reader).is_absolute() else []
     sources = (path for path in files if path.is_file() and "__pycache__" not in path.parts)
     return tuple(Pin(name=path.name, path=path, seal=Seal.of(path)) for path in sources)
 

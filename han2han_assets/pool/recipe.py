@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
@@ -17,6 +17,7 @@ CARD_FILES = OKHC.files(
     "magazine.jsonl",
     *(f"newslibrary_part_{part:03}_of_150.jsonl" for part in range(1, 11)),
 )
+PRIVATE = "(private)"  # in place of a leakage input's name
 CARD_TOKENIZER = "cadazar/han2han-rl"
 
 
@@ -60,7 +61,7 @@ class PoolRecipe(Section):
     """Files in the OKHC layout: paths, globs or Hub files, read in this order."""
     tokenizer: TokenizerName = CARD_TOKENIZER
     """A Hub id, a folder or a tokenizer.json."""
-    text_field: Annotated[str, Field(pattern=r"^[^.]+(\.[^.]+)*$"), AfterValidator(_not_a_metadata_field)] = (
+    text_field: Annotated[str, Field(pattern=r"^[\w -]+(\.[\w -]+)*$"), AfterValidator(_not_a_metadata_field)] = (
         "content.body"
     )
     """The field that holds a document's text."""
@@ -96,6 +97,10 @@ class PoolRecipe(Section):
     """The largest share of train that one corpus may have."""
     seed: Whole = 0
     """Seed of the document order."""
+
+    def portable(self, sample: bool = False) -> dict[str, Any]:
+        keys = super().portable(sample)
+        return keys | ({} if sample else {"leakage": {role: [PRIVATE] * len(files) for role, files in self.leakage}})
 
     @model_validator(mode="after")
     def _lengths_in_order(self) -> Self:

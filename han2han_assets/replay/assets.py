@@ -44,7 +44,7 @@ def single_turn() -> Steps:
     """One row is one input and its target, with the row's own instruction if it has one."""
     systems, users, bots = (text.str.count_matches(tag, literal=True) for tag in TAGS.values())
     tags_fit = (users == 1) & (bots == 1) & (systems <= 1)
-    in_order = text.str.find("<usr>", literal=True) < text.str.find("<bot>", literal=True)
+    in_order = text.str.contains(r"(?s)^\s*<(usr|sys)>") & ~text.str.contains("(?s)<bot>.*<(usr|sys)>")
     tags = pl.format("{} <usr>, {} <bot> and {} <sys>", users, bots, systems)
 
     def after(tag: str) -> pl.Expr:
@@ -56,10 +56,13 @@ def single_turn() -> Steps:
             "not_single_turn",
             "not one question followed by one answer",
             ~(tags_fit & in_order),
-            why=pl.when(tags_fit).then(pl.lit("the answer comes first")).otherwise(tags),
+            why=pl.when(tags_fit)
+            .then(pl.lit("the answer is not last, or text stands before the first tag"))
+            .otherwise(tags),
         ),
         *(Add(role, after(tag)) for role, tag in TAGS.items()),
         turns.EMPTY,
+        turns.broken(*TAGS),
     ]
 
 

@@ -38,7 +38,7 @@ def raw(file: Pin) -> Iterator[pl.DataFrame]:
 @KOMAGPIE.stage(raw, columns=(USER, ASSISTANT), counted_as="usable")
 def filled() -> Steps:
     """One row is an instruction and its output, neither empty."""
-    return [turns.EMPTY]
+    return [turns.EMPTY, turns.broken(USER, ASSISTANT)]
 
 
 @KOMAGPIE.stage(filled, counted_as="set_aside")

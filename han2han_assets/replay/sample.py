@@ -17,6 +17,7 @@ _LAYOUTS = (
     "<sys>여행 안내원으로서 답하시오.\n<usr> {0}\n<bot> {1}",
     "<usr> {0}\n<bot> {1}\n<usr> 고맙습니다.\n<bot> 천만에요.",
     "<usr> {0}\n<bot> ",
+    "<usr> {0}\n<bot> \ufffd{1}",
 )
 
 
@@ -32,7 +33,7 @@ def write_komagpie(folder: Path) -> dict[str, Any]:
     rng = random.Random(2)
     pairs = [exchange(rng) for _ in range(_ROWS)]
     rows = [
-        {"instruction": question, "output": answer if number % 50 else " "}
+        {"instruction": question, "output": {0: " ", 1: "\ufffd"}.get(number % 50, answer)}
         for number, (question, answer) in enumerate(pairs)
     ]
     pq.write_table(pa.Table.from_pylist(rows), folder / "synthetic_komagpie.parquet")

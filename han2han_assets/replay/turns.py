@@ -19,7 +19,7 @@ RELEASED = ("messages", "bucket", "source")
 COLUMNS = {
     "messages": Column(MESSAGES, "A system, a user and an assistant turn, each with role and content", is_text=True),
     "bucket": Column(pl.String, f"Always {BUCKET}"),
-    "source": Column(pl.String, "The upstream: open_kor_instructions or komagpie"),
+    "source": Column(pl.String, "The upstream dataset"),
     "text": Column(pl.String, "The turns, behind their tags", is_text=True),
     "constituent": Column(pl.String, "The dataset that the upstream took the row from"),
     SYSTEM: Column(pl.String, "The row's own instruction, if it has one", is_text=True),
@@ -36,6 +36,12 @@ EMPTY = Filter(
     _no_input | is_blank(pl.col(ASSISTANT)),
     why=pl.when(_no_input).then(pl.lit("no input")).otherwise(pl.lit("no target")),
 )
+
+
+def broken(*roles: str) -> Filter:
+    # A lone surrogate is read as one of the two.
+    marked = (pl.col(role).str.contains("[\0\ufffd]") for role in roles)
+    return Filter("broken", "broken text (NUL or a replacement character)", pl.any_horizontal(marked))
 
 
 def pin_files(section: str) -> Callable[[TurnsRecipe, Resolver], Inputs]:

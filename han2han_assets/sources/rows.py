@@ -2,8 +2,10 @@
 
 import csv
 import io
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -20,7 +22,7 @@ def read_rows(path: Path, fields: Fields, optional: Collection[str] = ()) -> Ite
 
     The file must have a row, and each field that is not `optional` must occur in it.
     """
-    read, first_row = _format_of(path)
+    read, _ = _format_of(path)
     unseen = [field for field in fields if field not in optional]
     count = 0
     for rows in read(path, fields):
@@ -32,6 +34,10 @@ def read_rows(path: Path, fields: Fields, optional: Collection[str] = ()) -> Ite
     for field in unseen:
         if json_rows.lookup(row := first_row(path), field) is ...:
             raise UserError(f"{path} has no `{field}` column. Its columns are: {', '.join(_field_names(row))}.")
+
+
+def first_row(path: Path) -> dict[str, object]:
+    return _format_of(path)[1](path)
 
 
 def require(path: Path, rows: pl.DataFrame, condition: pl.Expr, problem: str) -> None:
@@ -83,19 +89,31 @@ def _array_rows(path: Path) -> Iterator[tuple[int, Row]]:
 def _csv_rows(path: Path) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(MAX_LINE_BYTES)
     lines = (line for block in read_blocks(path) for line in io.StringIO(block.text(), newline=None))
-    reader = csv.reader(lines, delimiter="\t" if ".tsv" in path.suffixes else ",", strict=True)
+    reader = csv.reader(lines, delimiter="\t" if ".tsv" in path.name.lower() else ",", strict=True)
     filled = (cells for cells in reader if any(map(str.strip, cells)))
     try:
         header = [name.strip() for name in next(filled, [])]
         if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise bad_line(path, reader.line_num, f"the header names `{repeated[0]}` twice.")
+            raise bad_line(path, reader.line_num, f"the header names `{_quotable(repeated[0])}` twice.")
         for cells in filled:
             if len(cells) != len(header):
                 problem = f"{len(cells)} cells under a header of {len(header)}. Separate cells by commas"
                 raise bad_line(path, reader.line_num, f"{problem} (tabs in .tsv), and quote those that hold one.")
-            yield reader.line_num, {name: cell or None for name, cell in zip(header, cells, strict=True)}
+            yield reader.line_num, _nested(zip(header, cells, strict=True))
     except csv.Error as error:
         raise bad_line(path, reader.line_num, f"not valid CSV ({error}). Is the file cut off?") from None
+
+
+def _nested(cells: Iterable[tuple[str, str]]) -> Row:
+    """A header such as `content.body` stands for a field inside an object."""
+    row: dict[str, Any] = {}
+    for name, cell in cells:
+        outer, _, inner = name.partition(".")
+        if inner and isinstance(row.setdefault(outer, {}), dict):
+            row[outer][inner] = cell or None
+        else:
+            row[name] = cell or None
+    return row
 
 
 def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
@@ -104,8 +122,8 @@ def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
 
     try:
         file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
-        first_row, line = _first_parquet_row(path), 1
-        present = [field for field in fields if json_rows.lookup(first_row, field) is not ...]
+        keys, line = _first_parquet_row(path), 1
+        present = [field for field in fields if json_rows.lookup(keys, field) is not ...]
         for batch in file.iter_batches(_BATCH_ROWS, columns=list({field.split(".")[0] for field in present})):
             rows = pl.DataFrame(batch).select(map(json_rows.column, present))
             empty = pl.Series([None]).new_from_index(0, batch.num_rows)
@@ -142,4 +160,9 @@ def _first_parquet_row(path: Path) -> Row:
 def _field_names(row: Row) -> Iterator[str]:
     for name, value in list(row.items())[:30]:
         inner = list(value)[:3] if isinstance(value, dict) else []
-        yield from [f"{name}.{key}" for key in inner] or [name[:40]]
+        yield from [f"{_quotable(name)}.{_quotable(key)}" for key in inner] or [_quotable(name)]
+
+
+def _quotable(name: str) -> str:
+    """In a file without a header, the "names" are the first row's text, which may be private."""
+    return name if len(name) <= 4 or re.fullmatch(r"[A-Za-z0-9_;-]{1,40}", name) else "…"

@@ -54,6 +54,7 @@ class Build:
             raise UserError(f"The stages of {dataset.name} are gone from {out / WORK}. Run `han2han build` again.")
         fingerprints = {stage.name: stage.fingerprint for stage in manifest.stages} | {"release": manifest.fingerprint}
         section = section_type.model_validate(head.section)
+        head = head.moved_to(out)
         return cls(dataset, section, out, head.sample, thorough=True, _head=head, _fingerprints=fingerprints)
 
     @property
@@ -72,7 +73,7 @@ class Build:
         earlier = Head.load(self.work / "head.json")
         named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section
         inputs = self.dataset.pin(named, Resolver(all_pins(earlier.inputs) if earlier else (), update=self.update))
-        self._head = Head(sample=self.sample, section=self.section.model_dump(mode="json"), inputs=inputs)
+        self._head = Head(sample=self.sample, section=self.section.model_dump(mode="json"), inputs=inputs, out=self.out)
         self._head.save(self.work / "head.json")
         return self._head
 
@@ -83,6 +84,8 @@ class Build:
             sources = self.section.sources()
             if not head or head.sample != self.sample or sources != {key: head.section.get(key) for key in sources}:
                 raise self._not_built(self.dataset.name)
+            for pin in all_pins(head.inputs):
+                pin.verify()
             self._head = head
         return self._head
 

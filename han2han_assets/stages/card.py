@@ -59,7 +59,7 @@ def _blocks(parts: Sequence[Manifest]) -> Iterator[str]:
     yield "Local files are given by name only."
     recipe = {"sample": True} if parts[0].sample else {}
     yield code_block(
-        "yaml", yaml.safe_dump(recipe | {p.dataset: _public(p) for p in parts}, allow_unicode=True, sort_keys=False)
+        "yaml", yaml.safe_dump(recipe | {p.dataset: p.recipe for p in parts}, allow_unicode=True, sort_keys=False)
     )
     if citations := dict.fromkeys(origin.citation for part in parts for origin in part.origins if origin.citation):
         yield "## Citations"
@@ -86,8 +86,3 @@ def _terms(parts: Sequence[Manifest]) -> Iterator[str]:
         if pin.role == "tokenizer"
     ]
     yield table(["part", "tokenizer", "revision", "XXH3-128"], tokenizers) if tokenizers else ""
-
-
-def _public(part: Manifest) -> dict[str, Any]:
-    """Not even the names of private inputs."""
-    return {key: value for key, value in part.recipe.items() if key != "leakage"}

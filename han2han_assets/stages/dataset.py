@@ -75,7 +75,7 @@ class Dataset:
     write_sample: Callable[[Path], dict[str, Any]]  # returns the recipe keys that name what it wrote
     published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
     group: str | None = None  # the column that rows are also counted by
-    shown: Callable[..., pl.Series] | None = None  # takes `texts`; masks or blanks what must not be displayed
+    shown: Callable[..., pl.DataFrame] | None = None  # masks or nulls what must not be displayed of the frame `texts`
     stages: dict[str, Stage] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     release_plan: Declared = field(init=False)

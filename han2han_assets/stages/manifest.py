@@ -131,7 +131,8 @@ class Manifest(Record):
         if manifest := cls.find(out, dataset):
             return manifest
         path = manifest_path(out / dataset.folder, dataset.name)
-        problem = f"{path} is damaged" if path.exists() else f"{dataset.name} is not built in {out}"
+        was_built = path.exists() or stats_path(out, dataset.name).exists()
+        problem = f"{path} is missing or damaged" if was_built else f"{dataset.name} is not built in {out}"
         raise UserError(f"{problem}. Run `han2han build {dataset.name}`.")
 
     def funnel(self) -> Iterator["FunnelLine"]:

@@ -1,5 +1,6 @@
 """What is written down about a build, beside its rows."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -7,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from han2han_assets.files import Seal, fingerprint, write_text
-from han2han_assets.sources.pins import Inputs
+from han2han_assets.sources.pins import Inputs, Pin
 
 
 class Record(BaseModel):
@@ -31,6 +32,20 @@ class Head(Record):
     sample: bool
     section: dict[str, Any]
     inputs: Inputs
+    out: Path
+
+    def moved_to(self, out: Path) -> Self:
+        """With the inputs found again, if they moved along with the output folder."""
+
+        def found(pin: Pin) -> Pin:
+            moved = Path(os.path.normpath(out / os.path.relpath(pin.path, self.out)))
+            return pin.model_copy(update={"path": moved}) if out != self.out and pin.seal.holds(moved) else pin
+
+        inputs = {
+            role: found(pins) if isinstance(pins, Pin) else tuple(map(found, pins))
+            for role, pins in self.inputs.items()
+        }
+        return self.model_copy(update={"inputs": inputs})
 
 
 class Part(BaseModel):

@@ -63,17 +63,25 @@ def _write(build: Build, plan: Release, verdicts: Sequence[Verdict], earlier: Ma
             flush(path)
         # Written ahead, so that a full disk cannot part the stats from their release.
         stats = stats_path(build.out, name)
-        manifest.save(pending := build.work / "stats.json")
-        stats.parent.mkdir(exist_ok=True)
+        manifest.save(pending := stats.with_name(f".{stats.name}.pending"))
     pending.replace(stats)
 
 
 def _refuse_overwriting(build: Build, plan: Release) -> None:
     name, folder = build.dataset.name, build.out / build.dataset.folder
-    first_release = not manifest_path(folder, name).exists()
-    theirs = [folder / path for path in plan.files if first_release]
-    theirs += [] if (folder / CARD_HASH).exists() or not first_release else [folder / CARD]
-    theirs += [stats] if first_release and not Manifest.load(stats := stats_path(build.out, name)) else []
+    stats = stats_path(build.out, name)
+    if link := next(
+        (folder / inner for path in plan.files for inner in Path(path).parents[:-1] if (folder / inner).is_symlink()),
+        None,
+    ):
+        raise UserError(f"{link} is a link, so the release cannot be switched in one step. Link {folder} as a whole.")
+    if manifest_path(folder, name).exists() or Manifest.load(stats):
+        return
+    theirs = [
+        stats,
+        *(folder / path for path in plan.files),
+        *([] if (folder / CARD_HASH).exists() else [folder / CARD]),
+    ]
     if found := next((path for path in theirs if path.exists()), None):
         raise UserError(f"{found} is not from an earlier build, so it is not overwritten. Move it, or use `--out`.")
 

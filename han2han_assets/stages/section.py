@@ -1,5 +1,6 @@
 """The base of each dataset's recipe section, and the types of keys that name inputs."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -52,7 +53,8 @@ def _without_paths(value: Any) -> Any:
 
 
 def _beside_recipe(name: str, info: ValidationInfo) -> str:
-    return name if REMOTE.match(name) else str((info.context or Path.cwd()) / Path(name).expanduser())
+    # Unlike pathlib's, this leaves an unknown ~user as it is.
+    return name if REMOTE.match(name) else str((info.context or Path.cwd()) / os.path.expanduser(name))  # noqa: PTH111
 
 
 def _tokenizer(name: str, info: ValidationInfo) -> str:

@@ -1,7 +1,6 @@
 """The one way from stored rows to people's eyes: short, and with private text masked or withheld."""
 
 import json
-from collections.abc import Sequence
 
 import polars as pl
 
@@ -16,19 +15,23 @@ Shown = list[dict[str, str | None]]
 
 def show(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -> Shown:
     """Each cell as text of at most `limit` characters."""
-    cells = {name: _cells(build, rows[name], limit) for name in rows.columns}
-    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
-
-
-def _cells(build: Build, values: pl.Series, limit: int) -> Sequence[str | None]:
-    texts = pl.Series([_text(value) for value in values.to_list()], dtype=pl.String)
-    column = build.dataset.columns.get(values.name)
-    if build.dataset.shown and column and column.is_text:
-        # Twice the limit, so that whatever reaches into the visible part is judged whole.
+    cells = pl.DataFrame(
+        [pl.Series(values.name, [_text(value) for value in values.to_list()], pl.String) for values in rows]
+    )
+    columns = build.dataset.columns
+    if build.dataset.shown and (names := [name for name in rows.columns if name in columns and columns[name].is_text]):
         guard = Declared(build.dataset.shown)
-        allowed = guard.function(**build.arguments(guard, texts=texts.fill_null("").str.head(2 * limit + 400)))
-        texts = allowed.fill_null(WITHHELD).zip_with(texts.is_not_null(), texts)
-    return [text and (text if len(text) <= limit else text[: limit - 1] + "…") for text in texts]
+        # More than the limit, so that whatever reaches into the visible part is judged whole.
+        texts = cells.select(pl.col(names).fill_null("").str.head(2 * limit + 400))
+        allowed = guard.function(**build.arguments(guard, texts=texts))
+        cells = cells.with_columns(
+            pl.when(cells[name].is_not_null()).then(allowed[name].fill_null(WITHHELD)).alias(name) for name in names
+        )
+    return [{name: _shortened(text, limit) for name, text in row.items()} for row in cells.iter_rows(named=True)]
+
+
+def _shortened(text: str | None, limit: int) -> str | None:
+    return text[: limit - 1] + "…" if text and len(text) > limit else text
 
 
 def _text(value: object) -> str | None:

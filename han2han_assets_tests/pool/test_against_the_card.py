@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from han2han_assets.pool import rules
 from han2han_assets.pool.assets import POOL
+from han2han_assets.pool.okhc import original_of
 from han2han_assets.pool.recipe import PoolRecipe
 from han2han_assets.stages.build import Build
 from han2han_assets_tests.support import okhc, write_jsonl
@@ -100,6 +101,21 @@ def test_only_the_original_of_a_translated_body_is_read():
     original = "朝鮮의 新聞은 크게 發展하얏더라"
     rows = [okhc("a", f"원문 : {original}번역문 : 朝鮮의 新聞은 크게 發展했습니다"), okhc("b", f"원문:{original}.")]
     assert by_the_stages(rows)[1] == [("a", original), ("b", original + ".")]
+
+
+def test_translations_are_cut_wherever_they_stand():
+    bodies = [
+        "제목\n원문 ： 가 번역문： 나",
+        "가 번역문 : 나",
+        "원문: 가 번역문: 나 원문: 다 번역문: 라",
+        "그 원문: 가",
+    ]
+    assert [body.split() for body in original_of(pl.Series(bodies))] == [
+        ["제목", "가"],
+        ["가"],
+        ["가", "다"],
+        ["그", "원문:", "가"],
+    ]
 
 
 @pytest.mark.parametrize(

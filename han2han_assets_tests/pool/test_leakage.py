@@ -61,6 +61,7 @@ def test_a_sentence_is_caught_respaced_decomposed_or_in_hangul(project, role, fo
         ("eval.txt", b" \n\n", "has no text"),
         ("eval.txt", SECRET.encode("cp949"), "line 1: not UTF-8"),
         ("eval.txt", SECRET.encode("utf-16"), "not UTF-8"),
+        ("ledger.jsonl", b'{"url": "x", "body": "y"}', "has `body` but no `text`"),
         ("ledger.jsonl", b'{"url": "x"}\n{"link": "y"}\n', "line 2: a ledger row needs"),
     ],
 )
@@ -78,3 +79,26 @@ def test_leakage_text_is_withheld_even_from_stages_before_the_check(project):
 
 def test_reserved_text_is_never_stored(built):
     assert not [path for path in built.out.rglob("*") if path.is_file() and RESERVED.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("form", [str, transcribe])
+def test_a_row_is_withheld_whole_whichever_form_is_private(project, form):
+    (project.folder / "eval.txt").write_text(form(SECRET), encoding="utf-8")
+    build = project.build().build
+    for stage, columns in [("raw_okhc", ["text"]), ("tokenizer_checked", ["target", "transcription"])]:
+        assert show(build, build.table(stage).take([0], columns)) == [dict.fromkeys(columns, "(withheld)")]
+
+
+def test_articles_are_rows_whatever_the_file_is_called(project):
+    write_jsonl(project.folder / "articles.txt", [{"text": SECRET}])
+    project.set(leakage={"articles": "articles.txt"})
+    project.build()
+    assert project.stats()["counts"]["article_sentence"] == 1
+    assert "articles.txt" not in str(project.stats())
+
+
+def test_a_file_without_a_header_is_not_quoted(project):
+    (project.folder / "eval.csv").write_text(f"{SECRET}\n{SECRET}\n", encoding="utf-8")
+    project.set(leakage={"eval_sentences": "eval.csv"})
+    with pytest.raises(UserError, match=r"no `text` column\. Its columns are: …\.$"):
+        project.build()

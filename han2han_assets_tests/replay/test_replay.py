@@ -31,6 +31,8 @@ def test_single_turns_are_framed_and_the_rest_counted(tmp_path):
         "<usr> 안녕\n<sys> \n<bot> 네",
     ]
     several = [
+        "<usr> a\n<bot> use the <sys> tag",
+        "context <usr> a <bot> b",
         "<usr> a\n<bot> b\n<usr> c\n<bot> d",
         "<sys> a\n<sys> b\n<usr> c\n<bot> d",
         "<usr> a",
@@ -45,7 +47,7 @@ def test_single_turns_are_framed_and_the_rest_counted(tmp_path):
     assert rows.pop("안녕")[0] in GENERIC_PROMPTS
     assert rows == {"번역하세요.": ("사과", "apple"), "질문": ("지문\n둘째 줄", "답\n이어짐")}
     counts = project.stats()["counts"]
-    assert (counts["rows"], counts["not_single_turn"], counts["empty"]) == (10, 5, 2)
+    assert (counts["rows"], counts["not_single_turn"], counts["empty"]) == (12, 7, 2)
     assert counts["train_own_prompt"] + counts["validation_own_prompt"] == 2
 
 
@@ -99,3 +101,10 @@ def test_damage_fails_its_check(tmp_path, check, stage, change):
     project.build()
     project.corrupt(stage, change or first(messages=project.split("validation")["messages"].to_list()[0]))
     project.assert_check_fails(check)
+
+
+def test_broken_text_is_dropped(tmp_path):
+    project = replay(tmp_path, [f"<usr> {n} @ <bot> 답" for n in range(3)], train_size=1, validation_size=1)
+    (tmp_path / "rows.json").write_bytes((tmp_path / "rows.json").read_bytes().replace(b"@", rb"\ud83d", 1))
+    project.build()
+    assert project.stats()["counts"]["broken"] == 1

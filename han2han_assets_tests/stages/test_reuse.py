@@ -94,3 +94,33 @@ def test_a_file_that_no_build_wrote_is_not_overwritten(project, name):
     with pytest.raises(UserError, match="not overwritten"):
         project.build()
     assert files_of(project.out) == {name: b"mine"}
+
+
+def test_a_stage_selected_alone_refuses_an_input_that_has_changed(built):
+    (built.folder / "a.jsonl").write_text((built.folder / "a.jsonl").read_text().replace("Public", "Private"))
+    with pytest.raises(UserError, match="changed"):
+        Run(built.open()).stage("raw_okhc")
+
+
+def test_a_lost_manifest_fails_the_check_and_is_rebuilt(built):
+    before = files_of(built.out)
+    (built.out / "han2han-rl-data/.manifests/pool.json").unlink()
+    assert "missing or damaged" in built.han2han("check").output
+    built.build()
+    assert files_of(built.out) == before
+
+
+def test_a_moved_project_still_passes_its_checks(built, tmp_path):
+    result = Project(built.folder.rename(tmp_path / "moved")).han2han("check")
+    assert result.exit_code == 0
+    assert "another recipe" not in result.output
+
+
+def test_a_linked_subfolder_is_refused_rather_than_written_through(built, tmp_path):
+    pool = built.out / "han2han-rl-data/pool"
+    pool.symlink_to(pool.rename(tmp_path / "elsewhere"))
+    before = files_of(tmp_path / "elsewhere")
+    built.set(seed=1)
+    with pytest.raises(UserError, match="is a link"):
+        built.build()
+    assert files_of(tmp_path / "elsewhere") == before
