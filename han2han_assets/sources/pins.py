@@ -1,15 +1,15 @@
-"""Turns the paths, globs and Hub names of a recipe into pinned files."""
+"""Turns the paths, globs and remote names of a recipe into pinned files."""
 
 import glob
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from han2han_assets.errors import UserError
 from han2han_assets.files import Seal
+from han2han_assets.sources.addresses import Address, is_glob, is_remote
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -23,6 +23,7 @@ class Pin(BaseModel, frozen=True):
     repository: str | None = None
     revision: str | None = None
     license: str | None = None  # as a Hub repository declares it
+    asked: tuple[str, str] | None = None  # the remote tree and the path or glob that the recipe named
     options: tuple[tuple[str, str], ...] = ()  # how this file is to be read, where files differ
 
     @property
@@ -31,7 +32,8 @@ class Pin(BaseModel, frozen=True):
 
     def verify(self) -> None:
         if not self.seal.holds(self.path):
-            raise UserError(f"{self.path} has changed or gone since it was pinned. Run `han2han build` again.")
+            file = f"The cached copy of {self.name}" if self.repository else self.path
+            raise UserError(f"{file} has changed or gone since it was pinned. Run `han2han build` again.")
 
 
 Inputs = dict[str, Pin | tuple[Pin, ...]]
@@ -46,43 +48,92 @@ def all_pins(inputs: Inputs) -> list[Pin]:
 
 
 class Resolver:
-    """Pins inputs, and spares files the rehashing when an earlier pin vouches for them."""
+    """Pins inputs. Earlier pins hold branches at their commits, and spare files the rehashing."""
 
-    def __init__(self, earlier: Iterable[Pin] = (), *, update: bool = False) -> None:
-        self._update = update  # resolve branches afresh
-        self._seals = {pin.path: pin.seal for pin in earlier}
+    def __init__(
+        self,
+        earlier: Iterable[Pin] = (),
+        *,
+        update: bool = False,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        """`update` resolves branches afresh. `progress` takes the place of the Hub client's own bars."""
+        pins = list(earlier)
+        self._update, self._progress = update, progress
+        self._seals = {pin.path: pin.seal for pin in pins}
+        self._held = [] if update else pins
+        self._commits = {pin.asked[0]: pin.revision for pin in self._held if pin.asked and pin.revision}
 
     def files(self, key: str, patterns: Sequence[str]) -> tuple[Pin, ...]:
         """The files that the recipe's `key` names, in its order; a glob's matches are sorted."""
-        pins = tuple(self._pin(key, path) for pattern in patterns for path in _expand(key, pattern))
+        pins: list[Pin] = []
+        for pattern in patterns:
+            if is_remote(pattern):
+                pins += self._remote(key, Address.parse(key, pattern))
+            else:
+                pins += [self._local(key, path) for path in _expand(key, pattern)]
         seen: set[Path] = set()
         for pin in pins:
-            if (path := pin.path.resolve()) in seen:
-                raise UserError(f"{key} lists {pin.path} twice. Name each file once.")
+            # Remote files of equal content link to one file in the cache.
+            if (path := pin.path if pin.repository else pin.path.resolve()) in seen:
+                raise UserError(f"{key} lists {pin.name if pin.repository else pin.path} twice. Name each file once.")
             seen.add(path)
-        return pins
+        return tuple(pins)
 
     def tokenizer(self, key: str, name: str) -> Pin:
-        path = Path(name)
-        return self._pin(key, path / "tokenizer.json" if path.is_dir() else path)
+        """An absolute path is local; any other name is a Hub id or an address."""
+        if (path := Path(name)).is_absolute():
+            return self._local(key, path / "tokenizer.json" if path.is_dir() else path)
+        first, *others = self._remote(key, Address.of_tokenizer(key, name))
+        if others:
+            raise UserError(f"{key}: {name} matches several files. Name one.")
+        return first
 
-    def _pin(self, key: str, path: Path) -> Pin:
+    def _local(self, key: str, path: Path) -> Pin:
         if not path.is_file():
             problem = f"is a folder. Name its files, as in {path}/*.jsonl" if path.is_dir() else "does not exist"
             raise UserError(f"{key}: {path} {problem}.")
-        with path.open("rb") as file:
-            start = file.read(len(_LFS_POINTER))
-        if not start:
-            raise UserError(f"{key}: {path} is empty.")
-        if start == _LFS_POINTER:
-            raise UserError(f"{key}: {path} is a Git LFS pointer, not the data. Run `git lfs pull` in its repository.")
+        _refuse_stub(f"{key}: {path}", path, "Run `git lfs pull` in its repository.")
         known = self._seals.get(path)
         return Pin(name=path.name, path=path, seal=known if known and known.vouches_for(path) else Seal.of(path))
+
+    def _remote(self, key: str, address: Address) -> list[Pin]:
+        asked = address.tree, address.path
+        held = list({pin.name: pin for pin in self._held if pin.asked == asked}.values())
+        if held and all(pin.seal.vouches_for(pin.path) for pin in held):
+            return [pin.model_copy(update={"options": ()}) for pin in held]
+
+        from han2han_assets.sources.remote import Fetcher  # the slow import of the Hub's client
+
+        fetched = Fetcher(self._commits, self._seals, self._update, self._progress).fetch(key, address)
+        for found in fetched:
+            _refuse_stub(f"{key}: {found.file.name}", found.path, "Fetch it with `git lfs`, and name the local file.")
+        return [
+            Pin(
+                name=found.file.name,
+                path=found.path,
+                seal=found.seal,
+                repository=found.file.repository,
+                revision=found.file.revision,
+                license=found.license,
+                asked=asked,
+            )
+            for found in fetched
+        ]
+
+
+def _refuse_stub(subject: str, path: Path, remedy: str) -> None:
+    with path.open("rb") as file:
+        start = file.read(len(_LFS_POINTER))
+    if not start:
+        raise UserError(f"{subject} is empty.")
+    if start == _LFS_POINTER:
+        raise UserError(f"{subject} is a Git LFS pointer, not the data. {remedy}")
 
 
 def _expand(key: str, pattern: str) -> list[Path]:
     path = Path(pattern)
-    if os.path.lexists(path) or not re.search(r"[*?\[]", pattern):
+    if os.path.lexists(path) or not is_glob(pattern):
         return [path]
     # Folders that exist are meant literally, brackets and all.
     root = next(parent for parent in path.parents if parent.is_dir())

@@ -1,0 +1,110 @@
+"""Files on the Hugging Face Hub, through its client and in its cache."""
+
+import hashlib
+from functools import partial
+from pathlib import Path
+
+from huggingface_hub import DatasetInfo, HfApi, constants, errors, get_hf_file_metadata, get_token, hf_hub_url
+from huggingface_hub import hf_hub_download as download_to_cache
+from huggingface_hub import try_to_load_from_cache as find_in_cache
+
+from han2han_assets.sources.addresses import Address, is_commit
+from han2han_assets.sources.network import DamagedDownload, Progress, bar_for, cause_of, retried, status_of
+from han2han_assets.sources.notes import Snapshot
+
+NAME = "the Hub"
+LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
+
+_COMPLETE_LISTING = 1000  # files; a longer list in a dataset's description may be cut short
+
+
+def look_up(address: Address) -> Snapshot:
+    if _type_of(address) == "dataset":
+        info = retried(partial(describe, address.repository, address.revision))
+        return Snapshot(commit=_commit(info.sha), files=files_of(info), license=_license_of(info))
+    url = hf_hub_url(address.repository, address.path, revision=address.revision)
+    return Snapshot(commit=_commit(retried(partial(get_hf_file_metadata, url)).commit_hash))
+
+
+def describe(repository: str, revision: str | None = None) -> DatasetInfo:
+    return HfApi().dataset_info(repository, revision=revision, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+
+
+def files_of(info: DatasetInfo) -> list[str]:
+    if info.siblings is not None and len(info.siblings) < _COMPLETE_LISTING:
+        return [sibling.rfilename for sibling in info.siblings]
+    return retried(partial(HfApi().list_repo_files, info.id, revision=info.sha, repo_type="dataset"))
+
+
+def cached(file: Address) -> Path | None:
+    found = find_in_cache(file.repository, file.path, revision=file.revision, repo_type=_type_of(file))
+    return Path(found) if isinstance(found, str) else None
+
+
+def cached_commit(file: Address) -> str | None:
+    """Where the branch stood when another program fetched this file."""
+    path = cached(file)
+    return path.parents[file.path.count("/")].name if path else None
+
+
+def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
+    """From the cache if it is there and whole, unless `again`."""
+    where = {"repo_type": _type_of(file), "revision": file.revision, "tqdm_class": bar_for(file.path, progress)}
+    for force in (again, True):
+        call = partial(download_to_cache, file.repository, file.path, force_download=force, **where)
+        path = Path(retried(call, download=True))
+        # The cache names a file by its ETag: the SHA-256 of a large file, the Git hash of a small one.
+        etag = path.readlink().name if path.is_symlink() else ""
+        if not is_commit(etag) or _has_hash(path, etag):
+            return path
+    if len(etag) == 64:
+        raise DamagedDownload
+    return path  # fresh, from a mirror whose ETags are not Git's
+
+
+def refusal(error: BaseException, address: Address) -> str | None:
+    """The cause and the remedy, if the Hub has said no."""
+    repository, page = address.repository, f"{constants.ENDPOINT}/{address.root[5:]}{address.repository}"
+    match cause_of(error):
+        case errors.GatedRepoError():
+            step = "run again with that account's token" if get_token() else LOG_IN
+            return f"The repository is gated. Accept its terms at {page}, then {step}."
+        case errors.RepositoryNotFoundError() | errors.HFValidationError():
+            private = "use a token that may read it" if get_token() else LOG_IN
+            return f"The Hub has no {_type_of(address)} {repository}. Check the name; if it is private, {private}."
+        case errors.RevisionNotFoundError():
+            return f"The repository has no revision {address.revision}. Name one that {page} has after the @."
+        case errors.RemoteEntryNotFoundError():
+            return f"The repository has no such file at revision {address.revision}. See its files at {page}."
+    if status := status_of(error):
+        return f"The Hub refuses access (HTTP {status}). To use a token that may read it, {LOG_IN}."
+    return None
+
+
+def _type_of(address: Address) -> str:
+    return "dataset" if address.root == "hf://datasets/" else "model"
+
+
+def _commit(answer: str | None) -> str:
+    if not answer or not is_commit(answer):
+        raise errors.FileMetadataError("its answer names no commit")
+    return answer
+
+
+def _license_of(info: DatasetInfo) -> str | None:
+    """Several licences at once are `other`, as the Hub has no name for them."""
+    tagged = [tag.removeprefix("license:") for tag in info.tags or () if tag.startswith("license:")]
+    declared = (info.card_data.license if info.card_data else None) or tagged
+    names = {str(name).lower() for name in (declared if isinstance(declared, list) else [declared])}
+    if not names or "unknown" in names:
+        return None
+    return names.pop() if len(names) == 1 else "other"
+
+
+def _has_hash(path: Path, etag: str) -> bool:
+    algorithm = hashlib.sha256 if len(etag) == 64 else hashlib.sha1
+    for header in (b"", b"blob %d\0" % path.stat().st_size):
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, partial(algorithm, header)).hexdigest() == etag:
+                return True
+    return False

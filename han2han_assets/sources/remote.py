@@ -1,0 +1,103 @@
+"""Fetches the files behind an address, from the cache wherever it can."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from han2han_assets.errors import UserError
+from han2han_assets.files import Seal
+from han2han_assets.sources import github, hub, upstreams
+from han2han_assets.sources.addresses import Address, is_commit
+from han2han_assets.sources.network import Progress, outage
+from han2han_assets.sources.notes import Download, Snapshot
+
+
+class Host(Protocol):
+    NAME: str
+
+    def look_up(self, address: Address) -> Snapshot: ...
+    def cached(self, file: Address) -> Path | None: ...
+    def cached_commit(self, file: Address) -> str | None: ...
+    def download(self, file: Address, progress: Progress | None, *, again: bool) -> Path: ...
+    def refusal(self, error: BaseException, address: Address) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Fetched:
+    file: Address  # at its commit
+    path: Path
+    seal: Seal
+    license: str | None
+
+
+@dataclass
+class Fetcher:
+    commits: dict[str, str]  # by `Address.tree`: the branches that are resolved already
+    seals: Mapping[Path, Seal]  # of files that were fetched before
+    update: bool = False
+    progress: Progress | None = None
+
+    def fetch(self, key: str, address: Address) -> list[Fetched]:
+        wants_license = address.root == "hf://datasets/" and not upstreams.known(address.repository)
+        with _explained(key, address):
+            snapshot = self._snapshot(address, described=wants_license or address.is_glob)
+        self.commits[address.tree] = snapshot.commit
+        paths = address.among(snapshot.files or ()) if address.is_glob else [address.path]
+        if not paths:
+            raise UserError(f"{key}: no file matches {address.name} at revision {address.revision}.")
+        files = [replace(address, revision=snapshot.commit, path=path) for path in paths]
+        return [Fetched(file, *self._file(key, file), snapshot.license if wants_license else None) for file in files]
+
+    def _snapshot(self, address: Address, *, described: bool) -> Snapshot:
+        """The commit and, if it is to be `described`, its files and licence."""
+        address = replace(address, revision=self.commits.get(address.tree, address.revision))
+        host, noted = _host_of(address), Snapshot.recall(address.tree)
+        if is_commit(address.revision) and not described:
+            return Snapshot(commit=address.revision)
+        if is_commit(address.revision) and noted:
+            return noted
+        try:
+            snapshot = host.look_up(address)
+        except Exception as error:
+            if not noted and not address.is_glob and (commit := host.cached_commit(address)):
+                noted = Snapshot(commit=commit)
+            if self.update or not noted or not outage(error, host.NAME):
+                raise
+            logging.getLogger(__name__).warning("Using %s as cached: %s is out of reach.", address.tree, host.NAME)
+            return noted
+        for revision in (address.revision, snapshot.commit):
+            snapshot.remember(replace(address, revision=revision).tree)
+        return snapshot
+
+    def _file(self, key: str, file: Address) -> tuple[Path, Seal]:
+        host, subject = _host_of(file), f"{file.tree}/{file.path}"
+        with _explained(key, file):
+            path, noted = host.cached(file), Download.recall(subject)
+        expected = path and (noted.seal if noted else self.seals.get(path))
+        if path and expected and expected.vouches_for(path):
+            return path, expected
+        if not (path and expected and (seal := Seal.of(path)).digest == expected.digest):
+            with _explained(key, file, damaged=path if expected else None):
+                path = host.download(file, self.progress, again=bool(expected))
+            seal = Seal.of(path, ours=True)
+        Download(seal=seal).remember(subject)
+        return path, seal
+
+
+def _host_of(address: Address) -> Host:
+    return github if address.root == "github://" else hub
+
+
+@contextmanager
+def _explained(key: str, address: Address, damaged: Path | None = None) -> Iterator[None]:
+    host = _host_of(address)
+    try:
+        yield
+    except Exception as error:
+        if not (problem := outage(error, host.NAME) or host.refusal(error, address)):
+            raise
+        damage = f", whose cached copy {damaged} is damaged" if damaged else ""
+        raise UserError(f"{key}: cannot fetch {address.name}{damage}. {problem}") from None

@@ -1,0 +1,261 @@
+"""A loopback server that answers as the Hub and GitHub do, with faults on request."""
+
+import base64
+import hashlib
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+from han2han_assets.sources.addresses import Address, is_commit
+
+DATASETS, MODELS, GITHUB = "hf://datasets/", "hf://", "github://"
+TOKEN = "hf_stand_in_may_write"
+READ_TOKEN = "hf_stand_in_may_read"
+
+# Faults other than an HTTP status.
+DROP = "the connection closes with no answer"
+CUT = "the connection closes halfway through the body"
+SHORT = "half the body arrives, announced as the whole"
+GARBLED = "the body has the right size and wrong bytes"
+
+_LARGE = 1000  # bytes from which a file's ETag is its SHA-256, as with Git LFS
+
+
+@dataclass
+class Repository:
+    commits: dict = field(default_factory=dict)  # hash: {path: bytes}
+    branches: dict = field(default_factory=dict)
+    license: str | list | None = None
+    private: bool | None = None  # None: not reported
+    gated: bool = False
+
+    @property
+    def files(self):
+        return self.commits[self.branches["main"]]
+
+    def commit(self, files, *, branch="main", sha=None):
+        """Add or replace files, and delete those that are None."""
+        parent = self.branches.get(branch, "")
+        sha = sha or hashlib.sha1(f"{parent}{branch}{sorted(files)}".encode()).hexdigest()
+        merged = self.commits.get(parent, {}) | files
+        self.commits[sha] = {path: content for path, content in merged.items() if content is not None}
+        self.branches[branch] = sha
+        return sha
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    token: str | None
+    body: bytes
+
+
+class Answer(Exception):
+    def __init__(self, status, body=b"", **headers):
+        self.status = status
+        self.body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.headers = {name.replace("_", "-"): value for name, value in headers.items()}
+
+
+class StandIn:
+    """Use it in a `with` block, and give `environment()` to the process that is to talk to it."""
+
+    def __init__(self):
+        self.repositories = {}  # by root and name
+        self.requests = []
+        self._faults = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.stand_in = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def environment(self, home):
+        return {
+            "HF_ENDPOINT": self.url,
+            "HAN2HAN_GITHUB_ENDPOINT": f"{self.url}/github",
+            "HF_HOME": str(home),
+            "HF_HUB_CACHE": str(home / "hub"),
+            "HF_ASSETS_CACHE": str(home / "assets"),
+            "HF_DATASETS_CACHE": str(home / "datasets"),
+            "HF_TOKEN_PATH": str(home / "token"),
+            "HF_TOKEN": "",
+            "HF_HUB_OFFLINE": "",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "NO_PROXY": "127.0.0.1",
+            "no_proxy": "127.0.0.1",
+        }
+
+    def add(self, name, files, *, root=DATASETS, sha=None, **traits):
+        repository = self.repositories[root, name] = Repository(**traits)
+        repository.commit(files, sha=sha)
+        return repository
+
+    def serve(self, contents):
+        """Serve bytes under a recipe's addresses and tokenizer ids, at the commits that they name."""
+        for name, content in contents.items():
+            file = Address.of_tokenizer("", name)
+            repository = self.repositories.setdefault((file.root, file.repository), Repository())
+            repository.commit({file.path: content}, sha=file.revision if is_commit(file.revision) else None)
+
+    def fail(self, pattern, *faults, always=False):
+        """Meet the next requests whose `METHOD path` matches with these faults."""
+        self._faults.append((pattern, list(faults), always))
+
+    def heal(self):
+        self._faults.clear()
+
+    @property
+    def downloads(self):
+        is_file = re.compile(r"/resolve/|^/github/(?!repos/)").search
+        return [request.path for request in self.requests if request.method == "GET" and is_file(request.path)]
+
+    @property
+    def writes(self):
+        return [request for request in self.requests if request.method not in ("GET", "HEAD")]
+
+    def fault_for(self, request):
+        for pattern, faults, always in self._faults:
+            if faults and re.search(pattern, f"{request.method} {request.path}"):
+                return faults[0] if always else faults.pop(0)
+        return None
+
+    def answer(self, request):
+        name = r"([^/]+/[^/]+)"
+        routes = {
+            rf"(?:GET|HEAD) /(datasets/)?{name}/resolve/([^/]+)/(.+)": self._file,
+            rf"GET /api/datasets/{name}(?:/revision/([^/]+))?": self._description,
+            rf"GET /api/datasets/{name}/tree/([^/]+)": self._tree,
+            r"POST /api/validate-yaml": lambda _: Answer(200, {}),
+            r"POST /api/repos/create": self._create,
+            rf"POST /api/datasets/{name}/preupload/main": self._preupload,
+            rf"POST /api/datasets/{name}/commit/main": self._commit,
+            rf"GET /github/repos/{name}/commits/([^/]+)": self._github_commit,
+            rf"GET /github/{name}/([^/]+)/(.+)": self._github_file,
+        }
+        try:
+            for pattern, route in routes.items():
+                if found := re.fullmatch(pattern, f"{request.method} {request.path}"):
+                    return route(request, *(part and unquote(part) for part in found.groups()))
+        except Answer as refusal:
+            return refusal
+        return Answer(404)
+
+    def _open(self, request, name, revision=None, root=DATASETS):
+        repository = self.repositories.get((root, name))
+        if not repository or (repository.private and request.token not in (TOKEN, READ_TOKEN)):
+            raise Answer(404, X_Error_Code="RepoNotFound")
+        revision = "main" if revision in (None, "HEAD") else revision
+        if (sha := repository.branches.get(revision, revision)) not in repository.commits:
+            raise Answer(404, X_Error_Code="RevisionNotFound")
+        return repository, sha
+
+    def _file(self, request, is_dataset, name, revision, path):
+        repository, sha = self._open(request, name, revision, DATASETS if is_dataset else MODELS)
+        if repository.gated and request.token != TOKEN:
+            raise Answer(403 if request.token else 401, X_Error_Code="GatedRepo")
+        if (content := repository.commits[sha].get(path)) is None:
+            raise Answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=sha)
+        return Answer(200, content, X_Repo_Commit=sha, ETag=f'"{_etag(content)}"')
+
+    def _description(self, request, name, revision):
+        repository, sha = self._open(request, name, revision)
+        fields = {"id": name, "sha": sha, "siblings": [{"rfilename": path} for path in repository.commits[sha]][:1000]}
+        fields |= {"cardData": {"license": repository.license}} if repository.license else {}
+        return Answer(200, fields | ({} if repository.private is None else {"private": repository.private}))
+
+    def _tree(self, request, name, revision):
+        repository, sha = self._open(request, name, revision)
+        files = repository.commits[sha].items()
+        return Answer(200, [{"type": "file", "path": p, "oid": _etag(data), "size": len(data)} for p, data in files])
+
+    def _create(self, request):
+        _require_writer(request)
+        asked = json.loads(request.body)
+        if (DATASETS, name := f"{asked['organization']}/{asked['name']}") in self.repositories:
+            raise Answer(409)
+        self.add(name, {".gitattributes": b"*.parquet binary\n"}, private=asked.get("visibility") == "private")
+        return Answer(200, {"url": f"{self.url}/datasets/{name}"})
+
+    def _preupload(self, request, name):
+        _require_writer(request)
+        paths = [file["path"] for file in json.loads(request.body)["files"]]
+        return Answer(200, {"files": [{"path": p, "uploadMode": "regular", "shouldIgnore": False} for p in paths]})
+
+    def _commit(self, request, name):
+        _require_writer(request)
+        repository, parent = self._open(request, name)
+        header, *changes = (json.loads(line) for line in request.body.splitlines())
+        if header["value"].get("parentCommit", parent) != parent:
+            raise Answer(412)
+        sha = repository.commit(
+            {
+                change["value"]["path"]: base64.b64decode(change["value"]["content"])
+                if change["key"] == "file"
+                else None
+                for change in changes
+            }
+        )
+        return Answer(200, {"commitUrl": f"{self.url}/datasets/{name}/commit/{sha}", "commitOid": sha})
+
+    def _github_commit(self, request, name, revision):
+        return Answer(200, self._on_github(request, name, revision)[1].encode())
+
+    def _github_file(self, request, name, revision, path):
+        repository, sha = self._on_github(request, name, revision)
+        return Answer(200, repository.commits[sha][path]) if path in repository.commits[sha] else Answer(404)
+
+    def _on_github(self, request, name, revision):
+        try:
+            return self._open(request, name, revision, GITHUB)
+        except Answer:
+            raise Answer(404) from None
+
+
+def _require_writer(request):
+    if request.token != TOKEN:
+        raise Answer(403 if request.token == READ_TOKEN else 401)
+
+
+def _etag(content):
+    if len(content) >= _LARGE:
+        return hashlib.sha256(content).hexdigest()
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def respond(self):
+        stand_in = self.server.stand_in
+        token = self.headers.get("Authorization", "").removeprefix("Bearer ") or None
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(self.command, urlsplit(self.path).path, token, body)
+        stand_in.requests.append(request)
+        if (fault := stand_in.fault_for(request)) == DROP:
+            return
+        answer = Answer(fault, b"<html>Sorry</html>") if isinstance(fault, int) else stand_in.answer(request)
+        half = answer.body[: len(answer.body) // 2]
+        sent = {CUT: half, SHORT: half, GARBLED: answer.body[::-1]}.get(fault, answer.body)
+        self.send_response(answer.status)
+        for name, value in (answer.headers | {"Content-Length": len(answer.body if fault == CUT else sent)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(sent)
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = respond
+
+    def log_message(self, *_):
+        pass
