@@ -1,5 +1,8 @@
 """Character shingles, hashed."""
 
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
 import numpy as np
 import numpy.typing as npt
 import polars as pl
@@ -7,6 +10,8 @@ import polars as pl
 Hashes = npt.NDArray[np.uint64]
 
 _MULTIPLIER = 0x9E3779B97F4A7C15
+_PIECE = 1 << 16  # characters whose hashes fit the processor's cache
+_TEXT_WEIGHT = 256  # what a text costs however short it is, in characters
 
 
 def code_points(texts: pl.Series) -> npt.NDArray[np.uint32]:
@@ -34,3 +39,30 @@ def distinct(hashes: Hashes) -> Hashes:
     """Sorted, without repeats."""
     ordered = np.sort(hashes)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def shingle_pieces(keys: pl.Series, size: int) -> Iterator[tuple[int, Hashes, npt.NDArray[np.int32]]]:
+    """`shingle_hashes` of comparison keys, a cache-sized piece at a time, after the index that its owners count from.
+
+    A key shorter than a shingle is one shingle. A long key comes alone, in several pieces.
+    """
+    keys = keys.str.pad_end(size, " ")  # no key has a space of its own
+    lengths = keys.str.len_chars().to_numpy().astype(np.int64)
+    long = np.flatnonzero(lengths > _PIECE)
+    full = np.flatnonzero(np.diff(np.cumsum(lengths + _TEXT_WEIGHT) // _PIECE)) + 1
+    for start, stop in pairwise(sorted({0, *full.tolist(), *long.tolist(), *(long + 1).tolist(), len(keys)})):
+        if lengths[start] <= _PIECE:
+            yield start, *shingle_hashes(keys[start:stop], size)
+            continue
+        key = keys[start]
+        for at in range(0, len(key) - size + 1, _PIECE):
+            yield start, *shingle_hashes(pl.Series([key[at : at + _PIECE + size - 1]]), size)
+
+
+def shingle_sets(keys: pl.Series, size: int) -> Iterator[Hashes]:
+    """Each comparison key's distinct shingles, sorted."""
+    for _, pieces in groupby(shingle_pieces(keys, size), key=lambda piece: piece[0]):
+        parts = [np.split(hashes, np.flatnonzero(np.diff(owners)) + 1) for _, hashes, owners in pieces]
+        if len(parts) > 1:
+            parts = [[np.concatenate([part for (part,) in parts])]]
+        yield from map(distinct, parts[0])
