@@ -28,13 +28,15 @@ def signatures(keys: pl.Series, shingle_size: int) -> Signatures:
     """For each key and bin, one byte of the least hash that falls there."""
     least = np.full((len(keys), BINS), _EMPTY, np.uint64)
     for first, hashes, owners in shingle_pieces(keys, shingle_size):
-        _fill(least[first : first + owners[-1] + 1], hashes, owners)
+        these = least[first : first + owners[-1] + 1]
+        np.minimum(these, _least_hashes(hashes, owners), out=these)
     return least.astype(np.uint8)
 
 
-def _fill(least: Hashes, hashes: Hashes, owners: npt.NDArray[np.int32]) -> None:
+def _least_hashes(hashes: Hashes, owners: npt.NDArray[np.int32]) -> Hashes:
     """Throws each shingle into one bin, round after round, until no bin is empty. An earlier round always wins, so
     one round serves a long text, and a short one is as accurate as with a permutation for each bin."""
+    least = np.full((owners[-1] + 1, BINS), _EMPTY, np.uint64)
     start, stop = 0, 1
     while len(hashes):
         rounds = np.arange(start, stop, dtype=np.uint64)[:, None]
@@ -48,6 +50,7 @@ def _fill(least: Hashes, hashes: Hashes, owners: npt.NDArray[np.int32]) -> None:
             again = again[np.unique(hashes[again] + owners[again].astype(np.uint64), return_index=True)[1]]
         hashes, owners = hashes[again], owners[again]
         start, stop = stop, 2 * stop
+    return least
 
 
 def _mixed(hashes: Hashes) -> Hashes:

@@ -1,7 +1,7 @@
 """Finds the sets that may reach a Jaccard threshold with another by their rarest shingles, and misses none.
 
 With every set ordered rarest first, the first shingle that two similar sets share comes early in both: in the head of
-the smaller, and in the head or tail of the larger. A template's shingles are common, so they sort last and cost nothing.
+the smaller, and in the head or tail of the larger. A template's shingles are common, so they sort last, unread.
 """
 
 from collections.abc import Callable, Iterator
