@@ -58,12 +58,13 @@ def _digits(found: regex.Match[str]) -> str:
 
 
 _OTHER_LABEL = _pattern(r"""
-    (?: (?<![a-z])
+    (?: (?<![a-z]|card[ ])
         (?: (?: order|account|acct|invoice|tracking|serial|reference|ref|confirmation|booking|reservation|ticket|part
               | model|product|item|transaction|policy|case|patent|routing|receipt|licen[cs]e|member(?:ship)? )
             [ _]? (?: number|num|no|id|code|\# )
           | account|invoice|tracking|serial|isbn|ean|upc|sku|imei|barcode|timestamp|epoch|version|build|seed|doi )
-      | (?: 주문|송장|운송장|등기|일련|예약|승인|접수|거래|제품|상품|모델|부품|관리|고객|회원|문서|증권|특허|출원|추적|시리얼 )
+      | (?: 주문|송장|운송장|등기|일련|예약|승인|접수|거래|제품|상품|모델|부품|관리|고객|회원|문서|증권
+          | 특허|출원|추적|시리얼 )
         [ ]? (?: 번호|코드|넘버 )
       | 계좌(?:[ ]?번호)? | 바코드(?:[ ]?번호)? | 품번 | 타임스탬프 | 버전 | 운송장 )
     (?: [ ](?:is|was) | [은는이가] )? [\s:=\#."'*(]* $
@@ -110,13 +111,16 @@ _PHONE_WORDS = _words(
     r"|reach(?:ed)?[ ](?:me|us|him|her|them|at)|(?:my|his|her|their|our)[ ]number",
     r"전화|연락|휴대폰|핸드폰|팩스|문의|통화|문자(?!열)|(?:제|내|폰|집|대표)[ ]?번호",
 )
-_THOUSANDS = _pattern(r"\+\d{1,3}(?:[ .]\d{3})+")
+_MOBILE = _pattern(r"010-\d{4}-\d{4}")  # also serves as a customer or account number, and is no less personal
+_THOUSANDS = _pattern(r"\+\d{1,3} (?: (?:\.\d{3})+ | (?:[ ]\d{3})+(?<=000) )")
 
 
 def _phones(text: str) -> Found:
     for found in _PHONE.finditer(text):
         digits = _digits(found)
-        if _is_something_else(found) or (found["international"] and not 9 <= len(digits) <= 15):
+        if found["international"] and not 9 <= len(digits) <= 15:
+            continue
+        if _is_something_else(found) and not _MOBILE.fullmatch(found[0]):
             continue
         doubtful = found["doubtful"] or set(digits) <= {"0", "1"} or _THOUSANDS.fullmatch(found[0])
         if not doubtful or _PHONE_WORDS.search(f"{_before(found)} {_after(found)}"):

@@ -14,9 +14,10 @@ MIN_REPEATS = 8
 MIN_SHARE = 0.4
 
 MIN_LENGTH = 50  # characters of a loop
-MIN_PATTERN_LENGTH = 1000  # the same for what people do repeat: laughter, rules, table rows and code
+MIN_PATTERN_LENGTH = 1000  # the same for what people do repeat: laughter, rules, labels, table rows and code
 
-_VOCABLES = regex.compile(r"(?i)[ㄱ-ㅣ하호히흐후헤크라랄나]|[hln]a|h[eo]|oh")
+_VOCABLES = regex.compile(r"(?i).?(?:[ㄱ-ㅣ하호히흐후헤크라랄나]|[hln]a|h[eo])+.?")  # entered at any letter
+_LABELS = regex.compile(r"""(?:\s*+(?:[\w.-]++|'[^']*+'|"[^"]*+"),)+""")  # odd, even, 'not sure',
 
 
 def _recurring_probes(turns: pl.LazyFrame, min_repeats: int, min_share: float) -> pl.DataFrame:
@@ -44,10 +45,13 @@ def _loop_around(text: str, start: int, period: int) -> range:
 
 
 def _is_pattern(text: str, loop: range, period: int) -> bool:
-    """Laughter, a rule, figures, table rows or fenced code, rather than words."""
+    """Laughter, a rule, figures, a list of labels, table rows or fenced code, rather than words."""
     passage = text[loop.start : loop.start + period]
-    letters = {letter for letter in _VOCABLES.sub("", passage * 2)[1:-1] if letter.isalpha()}
-    return len(letters) < 2 or "|" in passage or text.count("```", 0, loop.start + period) % 2 == 1
+    letters = "".join(filter(str.isalpha, passage))
+    is_wordless = len(set(letters)) < 2 or _VOCABLES.fullmatch(letters * 2)
+    head, comma, tail = passage.partition(",")
+    in_code = text.count("```", 0, loop.start + period) % 2 == 1
+    return bool(is_wordless or "|" in passage or in_code or _LABELS.fullmatch(tail + head + comma))
 
 
 def _reason(text: str, start: int, width: int, min_repeats: int, min_share: float) -> str | None:
