@@ -75,7 +75,7 @@ class PrefixIndex:
         sizes = self._sizes[rows]
         most = np.minimum(hits + np.maximum(self._rests[rows], prefix.rest), np.minimum(sizes, prefix.size))
         needed = self._threshold / (1 + self._threshold) * (sizes + prefix.size) - _SLACK
-        return rows[most >= needed].astype(np.intp)
+        return np.asarray(rows[most >= needed], np.intp)
 
     def _slots(self, hashes: Hashes) -> Rows:
         """Shingles that share a slot count as shared, which can only add candidates."""
