@@ -25,13 +25,15 @@ def _pattern(source: str) -> regex.Pattern[str]:
     return regex.compile(source, regex.ASCII | regex.IGNORECASE | regex.VERBOSE)
 
 
-def _number(shapes: str) -> regex.Pattern[str]:
-    """Shapes that are not part of a longer number, identifier or amount."""
+def _number(shapes: str, unmistakable: str = "(?!)") -> regex.Pattern[str]:
+    """Shapes that are not part of a longer number, identifier or amount. An unmistakable one may touch letters."""
     return _pattern(rf"""
-        (?=[\d+(]) (?: (?=[+(]) | (?<! [\da-z$₩€£] | \d[-.] | \b[a-z]+-(?<!(?:tel|fax|phone|mobile|card)-) )
-                     | (?<=\b(?:tel|fax|hp)) )
-        (?:{shapes})
-        (?! \d | (?!x\d|ext)[a-z] | [-.]\d | 원(?!하|해|래) )
+        (?=[\d+(])
+        (?: (?<! \d | [\da-z]- ) (?:{unmistakable}) (?!-?\d)
+          | (?: (?=[+(]) | (?<=\b(?:tel|fax|hp))
+              | (?<! [\da-z$₩€£] | \d[-.] | \b[a-z]+-(?<!(?:tel|fax|phone|mobile|card)-) ) )
+            (?:{shapes})
+            (?! \d | (?!x\d|ext)[a-z] | [-.]\d | 원(?!하|해|래|장) ) )
     """)
 
 
@@ -49,8 +51,8 @@ def _before(found: regex.Match[str]) -> str:
     return "".join(_BEFORE.findall(found.string, max(found.start() - 40, 0), found.start())[:1])
 
 
-def _after(found: regex.Match[str]) -> str:
-    return "".join(_AFTER.findall(found.string, found.end(), found.end() + 20)[:1])
+def _around(found: regex.Match[str]) -> tuple[str, str]:
+    return _before(found), "".join(_AFTER.findall(found.string, found.end(), found.end() + 20)[:1])
 
 
 def _digits(found: regex.Match[str]) -> str:
@@ -62,11 +64,12 @@ _OTHER_LABEL = _pattern(r"""
         (?: (?: order|account|acct|invoice|tracking|serial|reference|ref|confirmation|booking|reservation|ticket|part
               | model|product|item|transaction|policy|case|patent|routing|receipt|licen[cs]e|member(?:ship)? )
             [ _]? (?: number|num|no|id|code|\# )
-          | account|invoice|tracking|serial|isbn|ean|upc|sku|imei|barcode|timestamp|epoch|version|build|seed|doi )
+          | account|invoice|tracking|serial|isbn|ean|upc|sku|imei|barcode|timestamp|epoch|version|build|seed|doi
+          | firmware|part )
       | (?: 주문|송장|운송장|등기|일련|예약|승인|접수|거래|제품|상품|모델|부품|관리|고객|회원|문서|증권
           | 특허|출원|추적|시리얼 )
         [ ]? (?: 번호|코드|넘버 )
-      | 계좌(?:[ ]?번호)? | 바코드(?:[ ]?번호)? | 품번 | 타임스탬프 | 버전 | 운송장 )
+      | 계좌(?:[ ]?번호)? | 바코드(?:[ ]?번호)? | 품번 | 학번 | 사번 | 펌웨어 | 타임스탬프 | 버전 | 운송장 )
     (?: [ ](?:is|was) | [은는이가] )? [\s:=\#."'*(]* $
     | (?: 은행|뱅크|농협|신협|우체국 ) [ ]$ (?<=(?:계좌|입금|송금|이체).*)
 """)
@@ -77,7 +80,10 @@ def _is_something_else(found: regex.Match[str]) -> bool:
     return bool(_OTHER_LABEL.search(_before(found)))
 
 
-_EMAIL = _pattern(r"(?:\G|(?<![\w.%+-])) [.%+-]*+ \K [\w.%+-]++ @ (?:[a-z\d-]{1,63}\.){1,8} [a-z]{2,24}")
+_EMAIL = _pattern(r"""
+    (?:\G|(?<![\w.%+-])) [.%+-]*+ \K (?:[od]')? [\w.%+-]++ @ (?> (?:[a-z\d-]{1,63}\.){1,8} [a-z]{2,24} )
+    (?! :[/~] | (?<=[a-z]{5})\( )  # host:/path, W@x.reshape(
+""")
 _NOT_A_MAILBOX = _pattern(r"^git@ | \.(?:png|jpe?g|gif|svg|webp|js|css|service|local|localdomain)$")
 _LOGIN = _pattern(r"(?: ://[\w.:%-]* | \b(?:ssh|sftp)[ ](?:-\w[ ]\S+[ ])* )$")
 
@@ -91,7 +97,8 @@ def _emails(text: str) -> Found:
 
 _GAP = r"(?:[ ]?[-.][ ]?|[ ])"
 _AREA = r"(?:1[016-9]|2|3[1-3]|4[1-4]|5[1-5]|6[1-4]|70|80|50\d)"  # Korean, after the 0
-_PHONE = _number(rf"""
+_MOBILE = _pattern(r"010 [-_/] \d{4} [-_/] \d{4}")  # no less personal when it serves as a customer or account number
+_PHONE_SHAPES = rf"""
       (?:\+|00)?82 {_GAP} (?:\(0\)[ ]?|0)? {_AREA} {_GAP} \d{{3,4}} {_GAP}? \d{{4}}
     | \(\+82\) {_GAP}? 0? {_AREA} {_GAP}? \d{{3,4}} {_GAP}? \d{{4}}
     | \+82 {_GAP}? 0? {_AREA} \d{{7,8}}
@@ -105,17 +112,19 @@ _PHONE = _number(rf"""
                  | 0\d{{1,4}} (?:[ -]?\d{{3,4}}){{2}} | 0\d (?:[ .]\d\d){{4}}
                  | 1?[2-9]\d\d [ -]? \d{{3}} [ -]? \d{{4}}
                  | (?<!\d[ ]) [2-9]\d\d-\d{{4}}(?<!00) )
-""")
+"""
+_PHONE = _number(_PHONE_SHAPES, unmistakable=_MOBILE.pattern)
 _PHONE_WORDS = _words(
-    r"(?:tele|cell)?phone|tel|mobile|cell|fax|call|dial|contact|whatsapp|sms|hotline|landline|text[ ](?:me|us)"
-    r"|reach(?:ed)?[ ](?:me|us|him|her|them|at)|(?:my|his|her|their|our)[ ]number",
+    r"(?:tele|cell)?phone|tel|mobile|fax|dial|contact|whatsapp|sms|hotline|landline|(?:my|his|her|their|our)[ ]number"
+    # Words with other uses count only where they lead up to the number.
+    r"|(?:call|cell|text|ring|reach(?:ed)?) (?= (?:.*[ ](?:me|us|at|on|is|number))? \W*$ )",
     r"전화|연락|휴대폰|핸드폰|팩스|문의|통화|문자(?!열)|(?:제|내|폰|집|대표)[ ]?번호",
 )
-_MOBILE = _pattern(r"010-\d{4}-\d{4}")  # also serves as a customer or account number, and is no less personal
 _THOUSANDS = _pattern(r"\+\d{1,3} (?: (?:\.\d{3})+ | (?:[ ]\d{3})+(?<=000) )")
 
 
 def _phones(text: str) -> Found:
+    list_goes_on = -1  # a number that starts by here follows another with only ", " or " / " between
     for found in _PHONE.finditer(text):
         digits = _digits(found)
         if found["international"] and not 9 <= len(digits) <= 15:
@@ -123,7 +132,8 @@ def _phones(text: str) -> Found:
         if _is_something_else(found) and not _MOBILE.fullmatch(found[0]):
             continue
         doubtful = found["doubtful"] or set(digits) <= {"0", "1"} or _THOUSANDS.fullmatch(found[0])
-        if not doubtful or _PHONE_WORDS.search(f"{_before(found)} {_after(found)}"):
+        if not doubtful or found.start() <= list_goes_on or any(map(_PHONE_WORDS.search, _around(found))):
+            list_goes_on = found.end() + 3
             yield found
 
 
@@ -132,8 +142,8 @@ _CARD = _number(rf"""
     | [1-9]\d{{14,15}} | 3\d{{13}} | [456]\d{{18}}
 """)
 _CARD_WORDS = _words(
-    r"(?:credit|debit|master)?card(?:holder|number)?|credit|debit|visa|amex|american[ ]express|cvv|cvc",
-    r"카드|신용|아멕스",
+    r"(?:credit|debit|master)?card(?:holder|number)?|credit|debit|visa|amex|american[ ]express|discover|cc|cvv|cvc",
+    r"카드|신용|비자|아멕스",
 )
 _BITS_OR_YEARS = _pattern(r"[01]+ | (?:(?:19|20)\d\d)+")
 
@@ -177,7 +187,7 @@ def _ips(text: str) -> Found:
 
 # For each kind, in the order applied: a Polars pattern that every turn with a find matches, and the finder.
 _DIGIT, _DOT = "[0-9０-９]", "[.．]"
-_BETWEEN = "[-‐‑‒–—−－.．()（） \xa0\u2009\u202f\u3000]"
+_BETWEEN = "[-_/＿／‐‑‒–—−－.．()（） \xa0\u2009\u202f\u3000]"
 _LONG_NUMBER = f"{_DIGIT}(?:{_BETWEEN}*{_DIGIT}){{8}}|{_DIGIT}{{3}}[-‐‑‒–—−－]{_DIGIT}{{4}}"
 _RULES: dict[str, tuple[str, Callable[[str], Found]]] = {
     "email": ("[@＠]", _emails),
