@@ -12,8 +12,10 @@ from pydantic_core import ErrorDetails
 
 from han2han_assets.catalog import DATASETS
 from han2han_assets.errors import UserError
+from han2han_assets.keural.recipe import KeuralRecipe, Source
 from han2han_assets.pool.recipe import PoolRecipe
 from han2han_assets.replay.recipe import KomagpieRecipe, ReplayRecipe
+from han2han_assets.rlhf.recipe import RlhfRecipe
 from han2han_assets.sources.lines import read_text
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.section import Keys, Location, Section
@@ -37,6 +39,10 @@ class Recipe(Keys):
     """Replay chat turns from open-korean-instructions."""
     komagpie: KomagpieRecipe = KomagpieRecipe()
     """Replay chat turns from KoMagpie, which are never published."""
+    rlhf: RlhfRecipe = RlhfRecipe()
+    """The filtered RLHF content corpus."""
+    keural: KeuralRecipe = KeuralRecipe()
+    """The Keural fluency corpus."""
 
     @model_validator(mode="after")
     def _sample_names_no_source(self) -> Self:
@@ -124,7 +130,8 @@ def _read(path: Path) -> dict[str, Any]:
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
-        known = list(keys_of(Recipe))
+        in_list = any(isinstance(step, int) for step in problem["loc"])
+        known = list(keys_of(Source, key.rpartition(".")[0] + ".") if in_list else keys_of(Recipe))
         misplaced = [other for other in known if other.split(".")[-1] == problem["loc"][-1]]
         close = difflib.get_close_matches(key, misplaced or known, n=1, cutoff=0 if misplaced else 0.6)
         return f"unknown key {key}. " + (f"Did you mean {close[0]}?" if close else "`han2han init -` lists the keys.")

@@ -4,6 +4,7 @@ import polars as pl
 
 HANGUL = "[가-힣]"
 UNIFIED_HANJA = "[\u4e00-\u9fff]"
+BROKEN = "[\0\ufffd]"  # a lone surrogate in the input is read as one of the two
 
 # Exactly what Python's `str.isspace` accepts. Polars' `\s` lacks U+001C to U+001F.
 WHITESPACE = (

@@ -98,7 +98,7 @@ def deduped(clean: Table) -> Steps:
     """One row is the first of the clean sentences that are equal once whitespace is stripped."""
     first = pl.col("first_copy")
     return [
-        earlier_copy(clean, Call(without_whitespace, "target"), named_by="okhc_id"),
+        earlier_copy(clean, Call(without_whitespace, "target"), named_by=pl.col("okhc_id")),
         Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of a sentence in {}", first)),
     ]
 

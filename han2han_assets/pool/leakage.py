@@ -1,6 +1,5 @@
 """The private data that must stay out of the pool, and the four comparisons with it."""
 
-import re
 from collections.abc import Callable, Iterable
 
 import polars as pl
@@ -12,7 +11,8 @@ from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.once import once
 from han2han_assets.sources.lines import read_text
 from han2han_assets.sources.pins import Pin
-from han2han_assets.sources.rows import first_row, read_rows, require
+from han2han_assets.sources.records import first_record, has_rows
+from han2han_assets.sources.rows import read_rows, require
 from han2han_assets.stages.steps import Call, Value
 from han2han_assets.text.overlap import References
 
@@ -20,8 +20,7 @@ Pins = tuple[Pin, ...]
 
 _NEVER = pl.lit(False)
 _MISNAMED = {"text": ("text", "body", "content"), "url": ("url", "link", "uri")}
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-_TABLE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet)(\.\w+)?$", re.IGNORECASE)
+_JUDGED_CHARACTERS = 1000  # of a displayed text, which is shorter still
 
 
 class Ledger:
@@ -106,7 +105,7 @@ def shown(
     references += [load_ledger(ledger, shingle_size).texts] if ledger else []
     if not references:
         return texts
-    cells = pl.concat(texts.get_columns())
+    cells = pl.concat(texts.get_columns()).fill_null("").str.head(_JUDGED_CHARACTERS)
     forms = pl.concat([cells, transcribe_column(cells)])
     private = [each.touch(forms) for each in references]
     private += [load_ledger(ledger, shingle_size).lists(forms)] if ledger else []
@@ -127,11 +126,11 @@ def _page_of(urls: pl.Series) -> pl.Series:
 
 def _ledger_rows(file: Pin) -> pl.DataFrame:
     file.verify()
-    rows = pl.concat(read_rows(file.path, {"url": pl.String, "text": pl.String}, optional=("url", "text")))
+    rows = pl.concat(read_rows(file.path, ["url", "text"], optional=("url", "text")))
     require(file.path, rows, _filled("url") | _filled("text"), "a ledger row needs `url` or `text`.")
     for name, others in _MISNAMED.items():
         if rows[name].is_null().all() and (
-            found := [key for key in first_row(file.path) if key.lower() in others and key != name]
+            found := [key for key in first_record(file.path) if key.lower() in others and key != name]
         ):
             raise UserError(f"{file.path} has `{found[0]}` but no `{name}`. Rename the column to `{name}`.")
     return rows.drop("line")
@@ -139,11 +138,11 @@ def _ledger_rows(file: Pin) -> pl.DataFrame:
 
 def _texts(file: Pin) -> pl.Series:
     file.verify()
-    if _TABLE.search(file.path.name) or _JSON.match(text := read_text(file.path)):
-        rows = pl.concat(read_rows(file.path, {"text": pl.String}))
+    if has_rows(file.path):
+        rows = pl.concat(read_rows(file.path, ["text"]))
         require(file.path, rows, pl.col("text").is_not_null(), "the row has no `text`.")
         texts = rows["text"]
-    elif "\0" in text:
+    elif "\0" in (text := read_text(file.path)):
         raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
     else:
         texts = pl.Series([text.replace("\r", "\n")])

@@ -20,7 +20,7 @@ def read_documents(path: Path, text_field: str) -> Iterator[pl.DataFrame]:
     written = pl.col("year").str.strip_chars().replace("", None)
     year = written.cast(pl.Float64, strict=False)
     is_public = pl.col("copyright").str.strip_chars().str.contains(r"(?i)^public[\s_-]+domain$")
-    for rows in read_rows(path, dict.fromkeys((*_METADATA, text_field), pl.String)):
+    for rows in read_rows(path, [*_METADATA, text_field]):
         require(path, rows, written.is_null() | (year.abs() < 10_000) & (year == year.floor()), "`year` is not a year.")
         for name in ("id", "corpus"):
             require(path, rows, pl.col(name) != "", f"the row has no `{name}`.")

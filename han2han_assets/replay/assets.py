@@ -35,7 +35,7 @@ text = pl.col("text")
 @REPLAY.source(columns=("text", "constituent", "file", "line"), counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is a conversation in the input files, with a tag before each turn."""
-    for rows in read_rows(file.path, {"text": pl.String, "source": pl.String}, optional=["source"]):
+    for rows in read_rows(file.path, ["text", "source"], optional=["source"]):
         yield rows.select("line", text.fill_null(""), constituent=pl.col("source").fill_null("unnamed"))
 
 

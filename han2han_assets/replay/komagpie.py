@@ -31,7 +31,7 @@ NO_INSTRUCTION = pl.lit(None, pl.String)
 @KOMAGPIE.source(columns=(USER, ASSISTANT, "file", "line"), nullable=(USER, ASSISTANT), counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is an instruction and its output in the input files."""
-    for rows in read_rows(file.path, {"instruction": pl.String, "output": pl.String}):
+    for rows in read_rows(file.path, ["instruction", "output"]):
         yield rows.rename({"instruction": USER, "output": ASSISTANT})
 
 

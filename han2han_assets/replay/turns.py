@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.korean.scripts import WHITESPACE, comparison_key
+from han2han_assets.korean.scripts import BROKEN, WHITESPACE, comparison_key
 from han2han_assets.replay.recipe import TurnsRecipe
 from han2han_assets.sources.pins import Inputs, Resolver
 from han2han_assets.stages.dataset import Column
@@ -39,8 +39,7 @@ EMPTY = Filter(
 
 
 def broken(*roles: str) -> Filter:
-    # A lone surrogate is read as one of the two.
-    marked = (pl.col(role).str.contains("[\0\ufffd]") for role in roles)
+    marked = (pl.col(role).str.contains(BROKEN) for role in roles)
     return Filter("broken", "broken text (NUL or a replacement character)", pl.any_horizontal(marked))
 
 

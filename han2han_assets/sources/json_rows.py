@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,15 @@ import polars as pl
 
 from han2han_assets.sources.lines import Block, bad_line, read_blocks
 
-Fields = Mapping[str, pl.DataType | type[pl.DataType]]
+Fields = Sequence[str]  # each is read as text; `a.b` reaches into an object
 
 MAX_NESTING = 900
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_json_lines(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
-    """Frames with a column for each field (`a.b` reaches into an object) and the `line` of each row."""
+    """Frames with a column for each field and the `line` of each row."""
     return (parse_block(block, fields) for block in read_blocks(path))
 
 
@@ -38,7 +39,7 @@ def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
 def decode(path: Path, line: int, text: str) -> Any:
     """Python's reading of JSON, which also takes NaN (as null) and lone surrogates."""
     try:
-        return json.loads(text.removeprefix("\ufeff"), parse_constant=lambda _: None)
+        return _DECODER.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno}). Is the file cut off?"
         raise bad_line(path, line + error.lineno - 1, problem) from None
@@ -48,9 +49,20 @@ def decode(path: Path, line: int, text: str) -> Any:
         raise bad_line(path, line, "holds a number with too many digits.") from None
 
 
+def decode_object(path: Path, line: int, text: str) -> dict[str, Any]:
+    if not isinstance(row := decode(path, line, text.rstrip()), dict):
+        raise bad_line(path, line, "not a JSON object. Write one object on each line.")
+    return row
+
+
+def well_formed(text: str) -> str:
+    """A lone surrogate becomes U+FFFD, so that filters see broken text."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
 def encode(row: object) -> bytes:
-    """One line that Polars accepts. A lone surrogate becomes U+FFFD, so that filters see broken text."""
-    return _SURROGATE.sub("\ufffd", json.dumps(row, ensure_ascii=False)).encode()
+    """One line that Polars accepts."""
+    return well_formed(json.dumps(row, ensure_ascii=False)).encode()
 
 
 def lookup(row: object, field: str) -> object:
@@ -71,14 +83,14 @@ def column(field: str) -> pl.Expr:
 def _schema(fields: Fields) -> dict[str, Any]:
     schema: dict[str, Any] = {}
     for name in dict.fromkeys(field.split(".")[0] for field in fields):
-        inner = {field[len(name) + 1 :]: dtype for field, dtype in fields.items() if field.startswith(f"{name}.")}
-        schema[name] = pl.Struct(_schema(inner)) if inner else fields[name]
+        inner = [field.removeprefix(f"{name}.") for field in fields if field.startswith(f"{name}.")]
+        schema[name] = pl.Struct(_schema(inner)) if inner else pl.String
     return schema
 
 
 def _parse(data: bytes, fields: Fields) -> pl.DataFrame:
     if not data or data.isspace():
-        return pl.DataFrame(schema=fields)
+        return pl.DataFrame(schema=dict.fromkeys(fields, pl.String))
     return pl.read_ndjson(data, schema=_schema(fields)).select(map(column, fields))
 
 
@@ -86,18 +98,17 @@ def _parse_line_by_line(block: Block, fields: Fields) -> pl.DataFrame:
     block.text()  # names the line that is not UTF-8
     lines = {}
     for number, line in block.filled_lines():
-        if not isinstance(row := decode(block.path, number, line.decode().rstrip()), dict):
-            raise bad_line(block.path, number, "not a JSON object. Write one object on each line.")
+        row = decode_object(block.path, number, line.decode())
         lines[number] = encode({key: row[key] for key in _schema(fields) if key in row})
     try:
         return _parse(b"\n".join(lines.values()), fields)
     except pl.exceptions.PolarsError:
         for number, line in lines.items():
-            for field, dtype in fields.items():
+            for field in fields:
                 try:
-                    _parse(line, {field: dtype})
+                    _parse(line, [field])
                 except pl.exceptions.PolarsError:
-                    raise bad_line(block.path, number, f"`{field}` does not have the form {dtype}.") from None
+                    raise bad_line(block.path, number, f"`{field}` is not text inside an object.") from None
         raise
 
 

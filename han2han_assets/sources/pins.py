@@ -30,6 +30,9 @@ class Pin(BaseModel, frozen=True):
     def identity(self) -> tuple[object, ...]:
         return self.name, self.seal.digest, self.revision, self.license, self.options
 
+    def with_options(self, **options: str) -> "Pin":
+        return self.model_copy(update={"options": tuple(options.items())})
+
     def verify(self) -> None:
         if not self.seal.holds(self.path):
             file = f"The cached copy of {self.name}" if self.repository else self.path

@@ -72,7 +72,9 @@ class Build:
         refuse_mixing(self.out, self.dataset.name, self.sample)
         earlier = Head.load(self.work / "head.json")
         named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section
-        inputs = self.dataset.pin(named, Resolver(all_pins(earlier.inputs) if earlier else (), update=self.update))
+        inputs = self.dataset.pin(
+            named, Resolver(all_pins(earlier.inputs) if earlier else (), update=self.update, progress=self.progress)
+        )
         self._head = Head(sample=self.sample, section=self.section.model_dump(mode="json"), inputs=inputs, out=self.out)
         self._head.save(self.work / "head.json")
         return self._head
@@ -81,7 +83,7 @@ class Build:
     def head(self) -> Head:
         if self._head is None:
             head = Head.load(self.work / "head.json")
-            sources = self.section.sources()
+            sources = self.section.pinned()
             if not head or head.sample != self.sample or sources != {key: head.section.get(key) for key in sources}:
                 raise self._not_built(self.dataset.name)
             for pin in all_pins(head.inputs):

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from han2han_assets.sources.json_rows import read_json_lines
+from han2han_assets.sources.lines import read_blocks
 from han2han_assets.stages.manifest import Origin
 from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
@@ -55,7 +55,7 @@ class Export:
 
     def differences(self, path: Path) -> pl.DataFrame | str | None:
         """The rows of the file that are not the table's."""
-        stored = _read_back(path, next(self.frames()).schema)
+        stored = _read_back(path)
         waiting, start = None, 0
         for expected in self.frames():
             while (waiting is None or waiting.height < expected.height) and (more := next(stored, None)) is not None:
@@ -79,7 +79,7 @@ class Export:
 class Document:
     """A small text file."""
 
-    text: str
+    text: Callable[[], str]
     says: str
 
 
@@ -97,9 +97,9 @@ class Release:
     describe: Callable[[], Description]
 
 
-def _read_back(path: Path, schema: pl.Schema) -> Iterator[pl.DataFrame]:
+def _read_back(path: Path) -> Iterator[pl.DataFrame]:
     if path.suffix == ".jsonl":
-        return (rows.drop("line") for rows in read_json_lines(path, schema))
+        return (pl.read_ndjson(block.data, infer_schema_length=None) for block in read_blocks(path))
     return (pl.DataFrame(batch) for batch in pq.ParquetFile(path).iter_batches(_ROW_GROUP))
 
 

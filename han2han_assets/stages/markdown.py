@@ -19,7 +19,7 @@ def escape(value: object) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     body = [list(row) for row in rows]
-    rule = ["--:" if any(type(row[index]) is int for row in body) else "---" for index in range(len(header))]
+    rule = ["--:" if any(type(row[index]) in (int, float) for row in body) else "---" for index in range(len(header))]
     lines = [[*map(escape, header)], rule, *([*map(escape, row)] for row in body)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

@@ -18,6 +18,8 @@ RELEASE_FILES = {
         "replay/komagpie_train.parquet",
         "replay/komagpie_validation.parquet",
     ),
+    "rlhf": ("train.jsonl", "filtering_stats.json"),
+    "keural": tuple(f"{lang}/{split}.parquet" for lang in ("ko", "en") for split in ("train", "validation", "test")),
 }
 NEVER_PUBLISHED = ("komagpie",)  # whatever files it was built from
 

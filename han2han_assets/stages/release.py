@@ -92,7 +92,7 @@ def _write_file(path: Path, file: Export | Document) -> File:
         table = {"rows": file.write(path), "config": file.config, "split": file.split}
     else:
         table = {}
-        write_text(path, file.text)
+        write_text(path, file.text())
     flush(path)
     return File.model_validate({"sha256": sha256_of(path), "says": file.says, **table})
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import polars as pl
 import pyarrow as pa
 
 from han2han_assets.files import sha256_of
@@ -40,6 +41,6 @@ def differences_in(folder: Path, release: Release) -> Finding:
         try:
             if isinstance(file, Export) and (found := file.differences(folder / name)) is not None:
                 return found
-        except (OSError, pa.ArrowException) as error:
+        except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
             return f"{folder / name} cannot be read: {error}"
     return None

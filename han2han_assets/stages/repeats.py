@@ -1,9 +1,10 @@
-"""The survey that every exact deduplication uses."""
+"""The surveys that every deduplication uses."""
 
 import polars as pl
 
 from han2han_assets.stages.steps import ROW, Survey, Value, columns_of, evaluate
 from han2han_assets.stages.table import Table
+from han2han_assets.text.near_duplicates import near_duplicates
 
 
 def repeats(table: Table, key: Value) -> pl.DataFrame:
@@ -12,18 +13,31 @@ def repeats(table: Table, key: Value) -> pl.DataFrame:
     Only a hash of each key is held in memory. Hashes only nominate: rows that share one are compared by their keys.
     """
     columns = list(dict.fromkeys(columns_of(key)))
-    hashes = pl.concat([evaluate(batch, key).hash() for batch in table.batches(*columns)])
+    hashes = pl.concat([evaluate(batch, key).hash() for batch in table.batches(*columns, size=1 << 15)])
     ordered = hashes.sort()
     rows = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()).arg_true()
     suspects = pl.DataFrame({ROW: rows, "key": evaluate(table.take(rows, columns), key)})
     return suspects.select(ROW, first=pl.col(ROW).min().over("key")).filter(pl.col(ROW) != pl.col("first"))
 
 
-def earlier_copy(table: Table, key: Value, *, named_by: str) -> Survey:
-    """Adds `first_copy`: for a row whose key an earlier row has, the first such row's `named_by` column."""
+def earlier_copy(table: Table, key: Value, *, named_by: pl.Expr) -> Survey:
+    """Adds `first_copy`: for a row whose key an earlier row has, the name of the first such row."""
 
     def facts() -> pl.DataFrame:
         found = repeats(table, key)
-        return found.select(ROW, first_copy=table.take(found["first"], [named_by]).to_series())
+        return found.select(ROW, first_copy=evaluate(table.take(found["first"], columns_of(named_by)), named_by))
+
+    return Survey(facts)
+
+
+def similar_copy(table: Table, key: Value, threshold: float, shingle_size: int, *, named_by: pl.Expr) -> Survey:
+    """Adds `partner` and `score`: the name of the earlier kept row that a row resembles, and their Jaccard."""
+
+    def facts() -> pl.DataFrame:
+        found = near_duplicates(
+            len(table), lambda rows: evaluate(table.take(rows, columns_of(key)), key), threshold, shingle_size
+        )
+        partners = evaluate(table.take(found["partner"], columns_of(named_by)), named_by)
+        return found.select(pl.col("row").alias(ROW), "score", partner=partners)
 
     return Survey(facts)

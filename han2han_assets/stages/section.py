@@ -26,7 +26,7 @@ class Section(Keys):
     source_keys: ClassVar[tuple[str, ...]]  # the keys that name inputs, which the sample supplies itself
     other_pinned_keys: ClassVar[tuple[str, ...]] = ()
 
-    def sources(self) -> dict[str, Any]:
+    def pinned(self) -> dict[str, Any]:
         """The keys that decide what the head asset pins."""
         return self.model_dump(mode="json", include={*self.source_keys, *self.other_pinned_keys})
 
@@ -41,7 +41,7 @@ class Section(Keys):
     def portable(self, sample: bool = False) -> dict[str, Any]:
         """The keys with file names in place of local paths. A sample's name no sources."""
         keys = self.model_dump(mode="json", exclude=set(self.source_keys) if sample else None)
-        return keys | {key: _without_paths(value) for key, value in self.sources().items() if key in keys}
+        return keys | {key: _without_paths(value) for key, value in self.pinned().items() if key in keys}
 
 
 def _without_paths(value: Any) -> Any:

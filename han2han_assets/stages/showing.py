@@ -15,19 +15,19 @@ Shown = list[dict[str, str | None]]
 
 def show(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -> Shown:
     """Each cell as text of at most `limit` characters."""
-    cells = pl.DataFrame(
-        [pl.Series(values.name, [_text(value) for value in values.to_list()], pl.String) for values in rows]
-    )
     columns = build.dataset.columns
-    if build.dataset.shown and (names := [name for name in rows.columns if name in columns and columns[name].is_text]):
+    private = [name for name in rows.columns if name in columns and columns[name].is_text]
+    allowed = rows
+    if build.dataset.shown and private:
         guard = Declared(build.dataset.shown)
-        # More than the limit, so that whatever reaches into the visible part is judged whole.
-        texts = cells.select(pl.col(names).fill_null("").str.head(2 * limit + 400))
-        allowed = guard.function(**build.arguments(guard, texts=texts))
-        cells = cells.with_columns(
-            pl.when(cells[name].is_not_null()).then(allowed[name].fill_null(WITHHELD)).alias(name) for name in names
-        )
-    return [{name: _shortened(text, limit) for name, text in row.items()} for row in cells.iter_rows(named=True)]
+        allowed = rows.with_columns(guard.function(**build.arguments(guard, texts=rows.select(private))))
+    return [
+        {
+            name: WITHHELD if value is None and present[name] else _shortened(_text(value), limit)
+            for name, value in row.items()
+        }
+        for row, present in zip(allowed.to_dicts(), rows.select(pl.all().is_not_null()).to_dicts(), strict=True)
+    ]
 
 
 def _shortened(text: str | None, limit: int) -> str | None:

@@ -4,7 +4,7 @@ A stage stores only the columns that it computes, and each row's number in the s
 however many stages it passes, and any row leads back to its line in an input file.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,7 @@ import polars as pl
 
 from han2han_assets.stages.dataset import Finding, Stage
 from han2han_assets.stages.records import StageRecord
-from han2han_assets.stages.steps import ROW
+from han2han_assets.stages.steps import ROW, columns_of
 from han2han_assets.stages.store import Store
 
 Numbers = npt.NDArray[np.int64]
@@ -74,6 +74,14 @@ class Table:
                 raise KeyError(f"no stage has the column {inherited[0]}")
             found = found.with_columns(self.parent.take(found[ROW], inherited))
         return found.select(columns)
+
+    def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:
+        """For checks on large tables: the rows that a condition, or a function of each batch, picks."""
+        if isinstance(offends, pl.Expr):
+            found = (batch.filter(offends)[ROW] for batch in self.batches(*set(columns_of(offends)), size=1 << 14))
+        else:
+            found = (offends(batch)[ROW] for batch in self.batches(*columns, size=1 << 14))
+        return self.take(pl.concat(found), self.stage.columns)
 
     def origins(self) -> Numbers:
         """Each row's number among all rows of the input files."""

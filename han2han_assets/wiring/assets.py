@@ -43,7 +43,7 @@ def _head(build: Build) -> dg.AssetsDefinition:
         return fingerprint([pin.identity for pin in all_pins(run.pin().inputs)]), metadata.of_head(run.build)
 
     says = f"The inputs of {build.dataset.name}, pinned by content. One row is an input file."
-    version = fingerprint(build.section.sources(), build.sample and code_of(build.dataset))
+    version = fingerprint(build.section.pinned(), build.sample and code_of(build.dataset))
     return _asset(build, [build.dataset.name], says, [], version, materialize)
 
 

@@ -1,8 +1,9 @@
 import json
 
+from han2han_assets.keural.recipe import CARD_SOURCES
 from han2han_assets.sources.upstreams import OKHC
 from han2han_assets_tests.hub.stand_in import CUT, DATASETS, DROP, SHORT, TOKEN
-from han2han_assets_tests.hub.upstreams import hub_files
+from han2han_assets_tests.hub.upstreams import chat_files, hub_files
 from han2han_assets_tests.support import files_of, shell
 
 TEXT = {"dtype": "string", "_type": "Value"}
@@ -56,3 +57,22 @@ def test_build_load_and_publish_with_no_setting(hub, tmp_path):
     paths = ["pool/eval.parquet", "pool/train.parquet", "replay/train.parquet", "replay/validation.parquet"]
     assert sorted(sent) == [".gitattributes", "README.md", *paths]
     assert all(sent[path] == first[f"han2han-rl-data/{path}"] for path in paths)
+
+
+def test_rlhf_and_keural_build_from_every_listed_source(hub, tmp_path):
+    hub.serve(chat_files(tmp_path))
+    succeed("han2han", "build", "--hub", "rlhf", "keural")
+    sources = json.loads((tmp_path / "data/stats/keural.json").read_text())["facts"]["sources"]
+    assert [row["source"] for row in sources] == [source.name for source in CARD_SOURCES]
+    assert [row["license"] for row in sources[:2]] == ["cc-by-4.0", "mit"]
+
+    configs = json.loads(succeed("python", "-c", LOAD, tmp_path / "data/keural", HF_HUB_OFFLINE=1))
+    assert {name: list(splits) for name, splits in configs.items()} == {
+        lang: ["train", "validation", "test"] for lang in ("ko", "en")
+    }
+    assert list(configs["ko"]["test"][1]) == ["id", "messages", "text", "lang", "source", "license", "token_count"]
+
+    succeed("han2han", "publish", "keural", "me/chat", "--hub", HF_TOKEN=TOKEN)
+    card = hub.repositories[DATASETS, "me/chat"].files["README.md"].decode()
+    assert "license: cc-by-sa-4.0" in card
+    assert "Gemma" in card

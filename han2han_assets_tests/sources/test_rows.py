@@ -74,7 +74,7 @@ REFUSED = {
     "200: `year` is not a year": with_line_200(LINES[0].replace("1920", "1920.5")),
     "line 200: the row has no `id`": with_line_200(json.dumps(ROWS[0] | {"id": None})),
     "line 200: `content.body` is a list": with_line_200(json.dumps(okhc("x", ["a", "b"]))),
-    "line 200: `content.body` does not have": with_line_200(json.dumps(ROWS[0] | {"content": "text"})),
+    "line 200: `content.body` is not text inside": with_line_200(json.dumps(ROWS[0] | {"content": "text"})),
     "line 200: nested deeper": with_line_200('{"x":' + "[" * 5000 + "]" * 5000 + "}"),
     "no `copyright` column.*licence": CLEAN.replace("copyright", "licence"),
     "no `content.body` column.*content.text": CLEAN.replace("body", "text"),
@@ -102,10 +102,10 @@ def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("escape", [r"\ud800", r"\udc00"])
 def test_a_lone_surrogate_stays_visible_as_broken_text(tmp_path, escape):
-    rows = pl.concat(read_rows(saved(tmp_path, f'{{"text": "a{escape}b"}}'), {"text": pl.String}))
+    rows = pl.concat(read_rows(saved(tmp_path, f'{{"text": "a{escape}b"}}'), ["text"]))
     assert rows["text"][0] in ("a\0b", "a\ufffdb")
 
 
 def test_a_key_first_seen_late_is_read(tmp_path):
     path = write_jsonl(tmp_path / "rows.jsonl", [{"url": "u"}] * 500 + [{"text": "late"}])
-    assert pl.concat(read_rows(path, {"url": pl.String, "text": pl.String})).row(-1) == (None, "late", 501)
+    assert pl.concat(read_rows(path, ["url", "text"])).row(-1) == (None, "late", 501)

@@ -1,0 +1,1 @@
+"""The Keural fluency corpus. `assets.py` holds its stages."""

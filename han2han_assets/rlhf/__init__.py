@@ -1,0 +1,1 @@
+"""The filtered RLHF content corpus. `assets.py` holds its stages."""

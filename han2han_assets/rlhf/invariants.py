@@ -1,0 +1,48 @@
+"""What the card promises of the RLHF corpus."""
+
+import polars as pl
+
+from han2han_assets.rlhf import rules
+from han2han_assets.sources.pins import Pin
+from han2han_assets.stages.build import Build
+from han2han_assets.stages.dataset import Finding
+from han2han_assets.stages.repeats import repeats
+from han2han_assets.stages.steps import ROW, Call
+from han2han_assets.stages.table import Table
+from han2han_assets.stages.token_counts import miscounted
+
+content = pl.col("content")
+
+
+def no_nul(rows: Table) -> pl.DataFrame:
+    """No row has a NUL."""
+    return rows.where(content.str.contains("\0", literal=True))
+
+
+def no_invisible_characters(rows: Table) -> pl.DataFrame:
+    """No row has a control or zero-width character, other than newline and tab."""
+    return rows.where(content.str.contains(rules.INVISIBLE))
+
+
+def length_in_range(rows: Table, min_length: int) -> Finding:
+    """No row is shorter than the recipe's minimum."""
+    return rows.where(content.str.len_chars() < min_length)
+
+
+def token_counts_hold(rows: Table, tokenizer: Pin, max_tokens: int, thorough: bool) -> Finding:
+    """Every token count is the tokenizer's, and from 1 to the recipe's maximum."""
+    return miscounted(rows, "content", tokenizer, range(1, max_tokens + 1), thorough)
+
+
+def unique_hashes(rows: Table) -> Finding:
+    """No two rows have the same SHA-1."""
+    return rows.take(repeats(rows, Call(rules.sha1, "content"))[ROW], rows.stage.columns)
+
+
+def counts_add_up(rows: Table, raw: Table, build: Build) -> Finding:
+    """The raw rows are the kept rows plus every filter's drops, and there are kept rows."""
+    dropped = sum(part.height for name in build.dataset.stages for part in build.table(name).dropped())
+    return rows.has_size(len(raw) - dropped) or (None if len(rows) else "Every row was dropped.")
+
+
+ALL = (no_nul, no_invisible_characters, length_in_range, token_counts_hold, unique_hashes, counts_add_up)

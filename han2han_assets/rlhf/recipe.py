@@ -1,0 +1,25 @@
+"""The `rlhf` section of the recipe. Each default is the card's value."""
+
+from han2han_assets.sources.upstreams import RLHF
+from han2han_assets.stages.section import License, Section, Share, Size, SomeFiles, TokenizerName, Whole
+
+
+class RlhfRecipe(Section):
+    source_keys = ("files", "tokenizer", "source_dataset")
+
+    files: SomeFiles = RLHF.files("train.jsonl")
+    """Rows with `instruction`, `output` and perhaps `input`: paths, globs or Hub files, read in this order."""
+    tokenizer: TokenizerName = "Qwen/Qwen3.5-4B-Base"
+    """A Hub id, a folder or a tokenizer.json."""
+    source_dataset: str = RLHF.repository
+    """The `source_dataset` field of rows from local files. Rows from the Hub get their repository's id."""
+    source_split: str = "train"
+    """The `source_split` field."""
+    license: License = None
+    """The licence of files whose repository states none. Without it, local files count as copies of the upstream."""
+    min_length: Whole = 20
+    """The fewest characters in a row."""
+    max_control_share: Share = 0.05
+    """A row with a larger share of control characters is broken. The card names no figure."""
+    max_tokens: Size = 4096
+    """The most tokens in a row."""

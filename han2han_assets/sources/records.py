@@ -1,0 +1,131 @@
+"""Reads JSON Lines, JSON, CSV or Parquet as Python objects, for layouts too irregular to declare as columns."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from han2han_assets.errors import UserError
+from han2han_assets.sources.json_rows import decode, decode_object
+from han2han_assets.sources.lines import MAX_LINE_BYTES, bad_line, read_blocks, read_text
+
+Record = dict[str, Any]
+Records = Iterator[tuple[int, Record]]  # each with its line, or its number in JSON and Parquet
+
+BATCH_ROWS = 8192
+_TABLE_NAME = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet)(\.\w+)?$", re.IGNORECASE)
+_JSON_START = re.compile(rb'(\[\s*)?\{\s*"')
+
+
+def format_of(path: Path) -> Literal["parquet", "csv", "json", "jsonl"]:
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    if ".parquet" in suffixes:
+        return "parquet"
+    if suffixes & {".csv", ".tsv"}:
+        return "csv"
+    # `.json` is the usual name of JSON Lines too.
+    return "json" if re.match(rb"\[|\{\s*\n", _start_of(path)) else "jsonl"
+
+
+def has_rows(path: Path) -> bool:
+    """Whether a file is a table rather than plain text."""
+    return bool(_TABLE_NAME.search(path.name) or _JSON_START.match(_start_of(path)))
+
+
+def read_records(path: Path) -> Records:
+    """The file must have at least one."""
+    read = {"parquet": _parquet, "csv": _csv, "json": _json, "jsonl": _json_lines}[format_of(path)]
+    found = False
+    for record in read(path):
+        found = True
+        yield record
+    if not found:
+        raise UserError(f"{path} has no rows.")
+
+
+def first_record(path: Path) -> Record:
+    return next(read_records(path))[1]
+
+
+def field_names(record: Record) -> str:
+    """For messages."""
+    names = []
+    for name, value in list(record.items())[:30]:
+        inner = list(value)[:3] if isinstance(value, dict) else []
+        names += [f"{quotable(name)}.{quotable(key)}" for key in inner] or [quotable(name)]
+    return ", ".join(names)
+
+
+def quotable(name: str) -> str:
+    """In a file without a header, the "names" are the first row's text, which may be private."""
+    return name if len(name) <= 4 or re.fullmatch(r"[A-Za-z0-9_;-]{1,40}", name) else "…"
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise UserError(f"{path} is cut off or not Parquet: {error}") from None
+
+
+def _start_of(path: Path) -> bytes:
+    return next((data[:200] for block in read_blocks(path) if (data := block.data.lstrip())), b"")
+
+
+def _parquet(path: Path) -> Records:
+    with open_parquet(path) as file:
+        yield from enumerate((record for batch in file.iter_batches(BATCH_ROWS) for record in batch.to_pylist()), 1)
+
+
+def _json_lines(path: Path) -> Records:
+    for block in read_blocks(path):
+        for number, line in enumerate(block.text().split("\n"), block.first_line):
+            if line.strip():
+                yield number, decode_object(path, number, line)
+
+
+def _json(path: Path) -> Records:
+    document = decode(path, 1, read_text(path))
+    for number, record in enumerate(document if isinstance(document, list) else [document], 1):
+        if not isinstance(record, dict):
+            raise UserError(f"{path}: item {number} of the array is not a JSON object.")
+        yield number, record
+
+
+def _csv(path: Path) -> Records:
+    csv.field_size_limit(MAX_LINE_BYTES)
+    lines = (line for block in read_blocks(path) for line in io.StringIO(block.text(), newline=None))
+    reader = csv.reader(lines, delimiter="\t" if ".tsv" in path.name.lower() else ",", strict=True)
+    filled = (cells for cells in reader if any(map(str.strip, cells)))
+    try:
+        header = [name.strip() for name in next(filled, [])]
+        if repeated := [name for name in header if name and header.count(name) > 1]:
+            raise bad_line(path, reader.line_num, f"the header names `{quotable(repeated[0])}` twice.")
+        for cells in filled:
+            if len(cells) != len(header):
+                problem = f"{len(cells)} cells under a header of {len(header)}. The first line must be the header"
+                remedy = "separate cells by commas (tabs in .tsv), and quote those that hold one."
+                raise bad_line(path, reader.line_num, f"{problem}; {remedy}")
+            yield reader.line_num, _nested(zip(header, cells, strict=True))
+    except csv.Error as error:
+        raise bad_line(path, reader.line_num, f"not valid CSV ({error}). Is the file cut off?") from None
+
+
+def _nested(cells: Iterable[tuple[str, str]]) -> Record:
+    """A header such as `content.body` stands for a field inside an object."""
+    record: Record = {}
+    for name, cell in cells:
+        outer, _, inner = name.partition(".")
+        if inner and isinstance(record.setdefault(outer, {}), dict):
+            record[outer][inner] = cell or None
+        else:
+            record[name] = cell or None
+    return record
