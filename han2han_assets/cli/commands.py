@@ -109,6 +109,75 @@ def init(file: Path) -> None:
 
 
 @main.command()
+@click.argument("query")
+@click.option("--dataset", "-d", "datasets", multiple=True, help="Look only in this dataset.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most rows to show.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@with_recipe
+def explain(recipe: "Recipe", query: str, datasets: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Say what became of a row, and why.
+
+    QUERY is a document id, a URL, a row id, FILE:LINE or a piece of text.
+    """
+    from han2han_assets.cli import explaining
+
+    explaining.explain(recipe, query, datasets, limit=limit, as_json=as_json)
+
+
+@main.command()
+@click.argument("datasets", nargs=-1, metavar="[DATASET]...")
+@with_recipe
+def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
+    """Write report.html into the output folder: one file that opens offline."""
+    from han2han_assets.cli import reporting
+
+    reporting.report(recipe, datasets)
+
+
+@main.command()
+@click.argument("a", type=_PATH)
+@click.argument("b", type=_PATH)
+@click.option("--limit", type=click.IntRange(0), default=5, show_default=True, help="Rows to show of each change.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def diff(a: Path, b: Path, limit: int, as_json: bool) -> None:
+    """Compare two output folders: recipe keys, inputs, counts, and the rows of each split."""
+    from han2han_assets.cli import diffing
+
+    diffing.diff(a, b, limit=limit, as_json=as_json)
+
+
+def with_prompt_draw(command: Command) -> Command:
+    size = click.option(
+        "--size", type=click.IntRange(1), default=256, show_default=True, help="Eval sentences to draw."
+    )
+    return size(
+        click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of that draw.")(command)
+    )
+
+
+@main.command()
+@with_prompt_draw
+@with_recipe
+def prompts(recipe: "Recipe", size: int, seed: int) -> None:
+    """Print the evaluation prompts as JSON Lines: each drawn sentence in both directions."""
+    from han2han_assets.cli import evaluating
+
+    evaluating.prompts(recipe, size=size, seed=seed)
+
+
+@main.command()
+@click.argument("file", type=_PATH)
+@with_prompt_draw
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@with_recipe
+def score(recipe: "Recipe", file: Path, size: int, seed: int, as_json: bool) -> None:
+    """Score a model's answers: FILE has each prompt's `id` with the model's `output`."""
+    from han2han_assets.cli import evaluating
+
+    evaluating.score(recipe, file, size=size, seed=seed, as_json=as_json)
+
+
+@main.command()
 @click.argument("file", type=click.File("rb"), default="-")
 @click.option("--config", "-c", type=_PATH, envvar="HAN2HAN_CONFIG", help="Use this recipe's reader and overrides.")
 def transcribe(file: BufferedIOBase, config: Path | None) -> None:

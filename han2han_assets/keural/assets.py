@@ -30,6 +30,8 @@ KEURAL = Dataset(
     write_sample=sample.write,
     published=card.PUBLISHED,
     group="source",
+    names=("id",),
+    measures=lambda: {"turns": messages.list.len(), "length in tokens": pl.col("token_count")},
     shown=turns.shown,
 )
 

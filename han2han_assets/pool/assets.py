@@ -29,6 +29,9 @@ POOL = Dataset(
     write_sample=sample.write,
     published=card.PUBLISHED,
     group="corpus",
+    group_cap="max_corpus_share",
+    names=("okhc_id", "url"),
+    measures=card.measures,
     shown=leakage.shown,
 )
 

@@ -4,16 +4,19 @@ from typing import Any, cast
 
 import polars as pl
 
+from han2han_assets.pool import rules
 from han2han_assets.pool.columns import COLUMNS, PAIR
 from han2han_assets.pool.reader import BUILT_IN
 from han2han_assets.pool.recipe import PoolRecipe
-from han2han_assets.sources.pins import pins_of
+from han2han_assets.sources.pins import Pin, pins_of
 from han2han_assets.sources.upstreams import OKHC
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
 from han2han_assets.stages.licenses import origins_of
 from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs, table
+from han2han_assets.stages.steps import Value
+from han2han_assets.stages.token_counts import count_tokens
 
 # The card's later counts depend on its private leakage inputs.
 PUBLISHED = {
@@ -84,6 +87,16 @@ def describe(build: Build) -> Description:
     leakage = {role: "checked" if done else "not checked" for role, done in checked.items()}
     facts = {"copyright": copyright_, "usable_by_corpus": usable, **splits, "leakage": leakage}
     return Description(card, origins_of(pins_of(build.head.inputs["files"]), recipe.license, OKHC), facts)
+
+
+def measures(tokenizer: Pin) -> dict[str, Value]:
+    target = pl.col("target")
+    return {
+        "year": pl.col("year"),
+        "length in characters": rules.length(target),
+        "Hanja ratio": rules.hanja_ratio(target),
+        "length in tokens": count_tokens("target", tokenizer).value,
+    }
 
 
 def _reader(recipe: PoolRecipe) -> str:

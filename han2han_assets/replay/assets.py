@@ -22,6 +22,7 @@ REPLAY = Dataset(
     folder="han2han-rl-data",
     columns=turns.COLUMNS,
     pin=turns.pin_files("replay"),
+    measures=card.measures,
     write_sample=sample.write_instructions,
     published={"empty": 0},
     group="constituent",

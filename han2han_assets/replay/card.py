@@ -2,6 +2,8 @@
 
 from typing import cast
 
+import polars as pl
+
 from han2han_assets.replay.recipe import KomagpieRecipe, ReplayRecipe
 from han2han_assets.replay.turns import COLUMNS, RELEASED
 from han2han_assets.sources.pins import pins_of
@@ -11,6 +13,8 @@ from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
 from han2han_assets.stages.licenses import origins_of
 from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs, table
+from han2han_assets.stages.steps import Value
+from han2han_assets.text.chat import content
 
 _SPLITS = ("train", "validation")
 
@@ -49,3 +53,8 @@ def describe_komagpie(build: Build) -> Description:
     # Whatever files are named, this half counts as KoMagpie and stays local.
     origins = origins_of(pins_of(build.head.inputs["files"]), None, KOMAGPIE)
     return Description(card, [origin.model_copy(update={"license": None}) for origin in origins], {})
+
+
+def measures() -> dict[str, Value]:
+    lengths = pl.col("messages").list.eval(content.str.len_chars())
+    return {"characters in the user turn": lengths.list.get(1), "characters in the assistant turn": lengths.list.get(2)}

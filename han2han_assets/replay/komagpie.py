@@ -22,6 +22,7 @@ KOMAGPIE = Dataset(
     folder="han2han-rl-data",
     columns=turns.COLUMNS,
     pin=turns.pin_files("komagpie"),
+    measures=card.measures,
     write_sample=sample.write_komagpie,
 )
 SOURCE = "komagpie"

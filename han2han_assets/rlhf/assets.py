@@ -37,6 +37,8 @@ RLHF = Dataset(
     pin=pin,
     write_sample=sample.write,
     published=card.PUBLISHED,
+    names=("row_index",),
+    measures=lambda: {"length in characters": content.str.len_chars(), "length in tokens": tokens},
 )
 FIELDS = ("instruction", "input", "output")
 

@@ -15,7 +15,7 @@ from typing import Any
 import polars as pl
 
 from han2han_assets.sources.pins import Inputs, Resolver
-from han2han_assets.stages.steps import Steps
+from han2han_assets.stages.steps import Steps, Value
 
 RELEASE = "release"
 
@@ -75,6 +75,9 @@ class Dataset:
     write_sample: Callable[[Path], dict[str, Any]]  # returns the recipe keys that name what it wrote
     published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
     group: str | None = None  # the column that rows are also counted by
+    group_cap: str | None = None  # the recipe key that caps a group's share of train
+    names: tuple[str, ...] = ()  # the columns that people know a row by
+    measures: Callable[..., Mapping[str, Value]] = lambda: {}  # numbers of each released row, for the report to plot
     shown: Callable[..., pl.DataFrame] | None = None  # masks or nulls what must not be displayed of the frame `texts`
     stages: dict[str, Stage] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)

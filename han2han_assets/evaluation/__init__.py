@@ -1,0 +1,1 @@
+"""The pool card's evaluation protocol, without the model."""

@@ -1,0 +1,1 @@
+"""Questions about a finished build, answered from the stage mechanism alone: explain, diff and the report."""
