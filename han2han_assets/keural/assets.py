@@ -21,6 +21,8 @@ from han2han_assets.stages.table import Table
 from han2han_assets.stages.token_counts import count_tokens
 from han2han_assets.text.chat import SYSTEM, USER, role
 
+messages, finding = pl.col("messages"), pl.col("finding")
+
 KEURAL = Dataset(
     name="keural",
     title="Keural fluency corpus",
@@ -34,8 +36,6 @@ KEURAL = Dataset(
     measures=lambda: {"turns": messages.list.len(), "length in tokens": pl.col("token_count")},
     shown=turns.shown,
 )
-
-messages, finding = pl.col("messages"), pl.col("finding")
 
 
 @KEURAL.source(columns=RAW, counted_as="rows")

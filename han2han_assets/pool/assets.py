@@ -69,7 +69,7 @@ def sentences(terminators: str) -> Steps:
 def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
     """One row is a sentence of usable length, in mixed script, free of archive marks."""
     length, ratio, has_hangul = rules.length(target), pl.col("ratio"), pl.col("has_hangul")
-    low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", (ratio * 1000).floor() / 1000)
+    low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", ((ratio * 1000).floor() / 1000).round(3))
     return [
         Filter(
             "length",
@@ -89,7 +89,7 @@ def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
             "archive_marks",
             "archive marks",
             rules.has_archive_mark(target),
-            why=rules.first_mark(target),
+            why=pl.format("{}: {}", rules.mark_kind(target), rules.first_mark(target)),
             kind=rules.mark_kind(target),
         ),
         Add("target", target),  # stored again, so that later stages read a fifth of the text
@@ -111,8 +111,12 @@ def tokenizer_checked(tokenizer: Pin, reader: str, reader_code: Pins, readings: 
     """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
     reading = pl.col("transcription")
 
-    def lost(texts: pl.Series) -> pl.Series:
-        return ~load_tokenizer(tokenizer).round_trips(texts)
+    def round_trip(column: str, says: str) -> Steps:
+        loss = pl.col("loss")
+        return [
+            Add("loss", Call(lambda texts: load_tokenizer(tokenizer).round_trip_loss(texts), column)),
+            Filter(f"{column}_round_trip", f"{says} fails the tokenizer round trip", loss.is_not_null(), why=loss),
+        ]
 
     return [
         Add("transcription", Call(column_reader(reader, readings), "target")),
@@ -122,8 +126,8 @@ def tokenizer_checked(tokenizer: Pin, reader: str, reader_code: Pins, readings: 
             rules.length(reading) != rules.length(target),
             why=pl.format("{} characters for {}", rules.length(reading), rules.length(target)),
         ),
-        Filter("target_round_trip", "sentence fails the tokenizer round trip", Call(lost, "target")),
-        Filter("transcription_round_trip", "transcription fails the tokenizer round trip", Call(lost, "transcription")),
+        *round_trip("target", "sentence"),
+        *round_trip("transcription", "transcription"),
         Tally("unread_hanja", unread(reading)),
     ]
 

@@ -108,7 +108,9 @@ def round_trip(rows: Table, tokenizer: Pin, thorough: bool) -> Finding:
     split, real = rows.read(), load_tokenizer(tokenizer)
 
     def lost(some: pl.DataFrame, shortcut: bool) -> pl.DataFrame:
-        survive = (real.round_trips(some[name], shortcut=shortcut) for name in ("target", "transcription"))
+        survive = (
+            real.round_trip_loss(some[name], shortcut=shortcut).is_null() for name in ("target", "transcription")
+        )
         return some.filter(~pl.all_horizontal(survive))
 
     # A build judges all rows with the shortcut and an even spread without it. `han2han check` takes no shortcut.

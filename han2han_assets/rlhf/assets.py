@@ -29,6 +29,8 @@ def pin(recipe: RlhfRecipe, resolver: Resolver) -> Inputs:
     }
 
 
+content, tokens = pl.col("content"), pl.col("token_count")
+
 RLHF = Dataset(
     name="rlhf",
     title="Korean RLHF content, filtered",
@@ -41,8 +43,6 @@ RLHF = Dataset(
     measures=lambda: {"length in characters": content.str.len_chars(), "length in tokens": tokens},
 )
 FIELDS = ("instruction", "input", "output")
-
-content, tokens = pl.col("content"), pl.col("token_count")
 
 
 @RLHF.source(columns=(*FIELDS, "source_dataset", "file", "line"), nullable=FIELDS, counted_as="rows")

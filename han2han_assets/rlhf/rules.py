@@ -34,7 +34,7 @@ def breakage(before: pl.Expr, after: pl.Expr, max_control_share: float) -> pl.Ex
         .when(after.str.contains("<unk>", literal=True))
         .then(pl.lit("<unk>"))
         .when(controls > max_control_share)
-        .then(pl.format(f"control share {{}} > {max_control_share}", (controls * 1000).ceil() / 1000))
+        .then(pl.format(f"control share {{}} > {max_control_share}", ((controls * 1000).ceil() / 1000).round(3)))
     )
 
 

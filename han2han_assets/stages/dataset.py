@@ -76,7 +76,7 @@ class Dataset:
     published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
     group: str | None = None  # the column that rows are also counted by
     group_cap: str | None = None  # the recipe key that caps a group's share of train
-    names: tuple[str, ...] = ()  # the columns that people know a row by
+    names: tuple[str, ...] = ()  # the columns that people know a row by; a number is its place in the input
     measures: Callable[..., Mapping[str, Value]] = lambda: {}  # numbers of each released row, for the report to plot
     shown: Callable[..., pl.DataFrame] | None = None  # masks or nulls what must not be displayed of the frame `texts`
     stages: dict[str, Stage] = field(default_factory=dict)

@@ -97,6 +97,16 @@ class Table:
         for part, start in zip(self.record.parts, self.starts_in.tolist(), strict=False):
             yield self.store.read(part, "dropped").with_columns(pl.col(ROW) + start)
 
+    def outcomes(self, rows_before: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """What became of rows of the stage before (`ROW`): each `row` that was kept of them, and their drop records."""
+        kept, dropped, wanted = [], [], pl.col(ROW).is_in(rows_before.cast(pl.UInt32).implode())
+        for index in np.unique(np.searchsorted(self.starts_in, rows_before.to_numpy(), side="right") - 1).tolist():
+            part, absolute = self.record.parts[index], pl.col(ROW) + int(self.starts_in[index])
+            numbered = self.store.read(part, "kept", [ROW]).with_row_index("row", int(self.starts[index]))
+            kept.append(numbered.with_columns(absolute).filter(wanted))
+            dropped.append(self.store.read(part, "dropped").with_columns(absolute).filter(wanted))
+        return pl.concat(kept), pl.concat(dropped)
+
     def _gather(self, index: int, rows: Numbers, columns: list[str]) -> pl.DataFrame:
         stored = self.store.read(self.record.parts[index], "kept", [ROW, *columns])
         if len(rows) * _SPARSE < stored.height and columns:

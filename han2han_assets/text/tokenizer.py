@@ -1,6 +1,7 @@
 """Token counts and round trips, with a real `tokenizers` tokenizer."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
@@ -27,20 +28,31 @@ class Tokenizer:
         """Tokens in each text, without special tokens added."""
         return pl.Series([len(tokens) for tokens in self._encode(texts.to_list())], dtype=pl.Int64)
 
-    def round_trips(self, texts: pl.Series, *, shortcut: bool = True) -> pl.Series:
-        """Whether encoding and then decoding gives each text back. The shortcut changes only the speed."""
-        survives = pl.repeat(True, len(texts), eager=True)
+    def round_trip_loss(self, texts: pl.Series, *, shortcut: bool = True) -> pl.Series:
+        """What encoding and then decoding changes first in each text, or null. The shortcut changes only the speed."""
         pattern = self._doubtful() if shortcut else None
-        doubtful = (texts.str.contains(pattern) if pattern else survives).arg_true()
-        return survives.scatter(doubtful, pl.Series(self._survive(texts.gather(doubtful).to_list()), dtype=pl.Boolean))
+        doubtful = texts.str.contains(pattern or "").arg_true()
+        losses = pl.Series(self._losses(texts.gather(doubtful).to_list()), dtype=pl.String)
+        return pl.repeat(None, len(texts), dtype=pl.String, eager=True).scatter(doubtful, losses)
 
     def _survive(self, texts: Sequence[str]) -> list[bool]:
+        return [loss is None for loss in self._losses(texts)]
+
+    def _losses(self, texts: Sequence[str]) -> list[str | None]:
         decode = self._compiled.decode
-        return [decode(tokens) == text for tokens, text in zip(self._encode(texts), texts, strict=True)]
+        return [_loss(text, decode(tokens)) for tokens, text in zip(self._encode(texts), texts, strict=True)]
 
     def _encode(self, texts: Sequence[str]) -> Iterator[tokenizers.Encoding]:
         for start in range(0, len(texts), _BATCH_TEXTS):
             yield from self._compiled.encode_batch(texts[start : start + _BATCH_TEXTS], add_special_tokens=False)
+
+
+def _loss(text: str, back: str) -> str | None:
+    if text == back:
+        return None
+    same = len(os.path.commonprefix([text, back]))  # noqa: RUF071
+    before, after = (f"{rest[0]} U+{ord(rest[0]):04X}" if rest else "nothing" for rest in (text[same:], back[same:]))
+    return f"{before} comes back as {after}"
 
 
 @once

@@ -8,10 +8,14 @@ import numpy as np
 
 from han2han_assets.stages.build import Build, Built
 from han2han_assets.stages.dataset import Dataset, Stage
+from han2han_assets.stages.exports import Export
+from han2han_assets.stages.lineage import column_lineage
 from han2han_assets.stages.manifest import Manifest, StageSummary, Verdict
-from han2han_assets.stages.markdown import funnel_table, table
+from han2han_assets.stages.markdown import table
 from han2han_assets.stages.release import inputs_of
+from han2han_assets.stages.release_checks import plan_of
 from han2han_assets.stages.showing import Shown, show
+from han2han_assets.stages.table import Table
 
 Metadata = dict[str, Any]
 
@@ -39,7 +43,6 @@ def of_head(build: Build) -> Metadata:
 
 def of_stage(build: Build, built: Built) -> Metadata:
     rows, summary = built.table, StageSummary.of(built.table)
-    spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
     return _common(build) | {
         "rows_in": summary.rows_in,
         "rows_out": summary.rows,
@@ -51,15 +54,23 @@ def of_stage(build: Build, built: Built) -> Metadata:
         "tasks_run": built.tasks - built.reused,
         "tasks_reused": built.reused,
         "dagster/column_schema": column_schema(build.dataset, rows.stage),
-        "preview": _rows(show(build, rows.take(spread, rows.stage.columns), limit=120)),
+        **_lineage(build, rows.stage),
+        "preview": _preview(build, rows),
     }
 
 
 def of_release(build: Build, reused: bool) -> Metadata:
     manifest = Manifest.of(build.out, build.dataset)
     files = [(path, file.rows, file.sha256) for path, file in manifest.files.items()]
+    rows = next(file.table for file in plan_of(build).files.values() if isinstance(file, Export))
+    shown = 5 if manifest.published else 4
+    funnel = [dict(list(line._asdict().items())[:shown]) for line in manifest.funnel()]
     return _common(build) | {
-        "funnel": dg.MetadataValue.md(funnel_table(manifest)),
+        "funnel": _rows(
+            [{name: f"{cell:,}" if isinstance(cell, int) else cell for name, cell in line.items()} for line in funnel]
+        ),
+        "preview": _preview(build, rows),
+        "dagster/column_schema": column_schema(build.dataset, rows.stage),
         "files": dg.MetadataValue.md(table(["file", "rows", "SHA-256"], files)),
         "folder": dg.MetadataValue.path(build.out / build.dataset.folder),
         "reused": reused,
@@ -81,5 +92,25 @@ def _prefixed(prefix: str, counts: Mapping[str, int]) -> dict[str, int]:
     return {prefix + name: count for name, count in counts.items()}
 
 
-def _rows(rows: Shown) -> dg.MarkdownMetadataValue:
-    return dg.MetadataValue.md(table(list(rows[0]), [row.values() for row in rows]) if rows else "No rows.")
+def _lineage(build: Build, stage: Stage) -> Metadata:
+    if not stage.after:
+        return {}
+    before = dg.AssetKey([build.dataset.name, stage.after.name])
+    sources = column_lineage(stage, build.steps(stage))
+    deps = {name: [dg.TableColumnDep(before, source) for source in columns] for name, columns in sources.items()}
+    computed = [f"{name} from {', '.join(columns)}" for name, columns in sources.items() if columns != [name]]
+    # Open-source Dagster stores column lineage but does not draw it, so it is also given in words.
+    return {"dagster/column_lineage": dg.TableColumnLineage(deps)} | (
+        {"computes": "; ".join(computed)} if computed else {}
+    )
+
+
+def _preview(build: Build, rows: Table) -> dg.TableMetadataValue:
+    spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
+    return _rows(show(build, rows.take(spread, rows.stage.columns), limit=120))
+
+
+def _rows(rows: Shown) -> dg.TableMetadataValue:
+    """Table cells are never read as markup."""
+    records = [dg.TableRecord({name: cell or "" for name, cell in row.items()}) for row in rows]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for row in rows[:1] for name in row]))

@@ -68,14 +68,14 @@ def test_the_shortcut_equals_the_real_round_trip(name):
     @given(st.lists(TEXTS, min_size=20, max_size=40))
     def agrees(texts):
         column = pl.Series([*texts, "가 朝鮮가 가", "가 가"])
-        assert real.round_trips(column).to_list() == real.round_trips(column, shortcut=False).to_list()
+        assert real.round_trip_loss(column).to_list() == real.round_trip_loss(column, shortcut=False).to_list()
 
     agrees()
 
 
 def test_what_fails_the_round_trip():
     texts = ["朝鮮의 新聞", "a<s>b", "두  칸", "e\u0301", "＜37＞", "\uf9e1氏"]
-    assert han2han_shaped().round_trips(pl.Series(texts)).to_list() == [True] + [False] * 5
+    assert han2han_shaped().round_trip_loss(pl.Series(texts)).is_null().to_list() == [True] + [False] * 5
 
 
 def test_a_files_own_truncation_and_padding_are_ignored():

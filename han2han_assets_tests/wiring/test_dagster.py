@@ -65,8 +65,9 @@ def test_metadata_has_typed_counts_and_no_private_text(project, home):
     drops = {name: clean[f"dropped/{name}"] for name in ("length", "script", "archive_marks")}
     assert drops == {"length": 1, "script": 1, "archive_marks": 1}
     assert (clean["rows_in"], clean["rows_out"], clean["corpus/B"], clean["archive_marks.lacuna"]) == (505, 502, 150, 1)
-    assert "(withheld)" in clean["preview"]
-    assert "朝鮮" in clean["preview"]
+    assert [record.data["target"][:2] for record in clean["preview"].records] == ["(w", *["朝鮮"] * 4]
+    lineage = latest("pool/tokenizer_checked")["dagster/column_lineage"].deps_by_column
+    assert lineage["transcription"] == [dg.TableColumnDep(dg.AssetKey(["pool", "deduped"]), "target")]
     history = b"".join(path.read_bytes() for path in Path(home).rglob("*") if path.is_file())
     for text in (SECRET, RESERVED):
         assert text[:6].encode() not in history
