@@ -197,9 +197,9 @@ def shingled(text: str) -> set[str]:
 def edited_copies(text: str, threshold: float) -> list[str]:
     """The last copy at or above the threshold, and the first below it, along a series of random edits."""
     original, above, copy = shingled(text), text, text
-    while len(original & (own := shingled(copy))) / len(original | own) >= threshold:
+    while (score := len(original & (own := shingled(copy))) / len(original | own)) >= threshold:
         above = copy
-        for _ in range(1 + len(text) // 1000):
+        for _ in range(1 + int(len(text) * (score - threshold) / 20)):  # fewer as the threshold nears
             at = rng.choice([0, len(copy), rng.randint(0, len(copy))])
             copy = copy[:at] + noise(rng.randint(0, 1)) + copy[at + rng.randint(0, 1) :]
     return [copy] if above == text else [above, copy]
