@@ -114,10 +114,10 @@ def run_ours(folder: Path, language: str) -> None:
 
 def run_datatrove(folder: Path, language: str) -> None:
     """Its four stages with its default settings: 5-word shingles and 14 buckets of 8 hashes."""
-    from datatrove.executor import LocalPipelineExecutor
-    from datatrove.pipeline.dedup import minhash
-    from datatrove.pipeline.readers import JsonlReader
-    from datatrove.pipeline.writers import JsonlWriter
+    from datatrove.executor import LocalPipelineExecutor  # type: ignore[import-not-found]
+    from datatrove.pipeline.dedup import minhash  # type: ignore[import-not-found]
+    from datatrove.pipeline.readers import JsonlReader  # type: ignore[import-not-found]
+    from datatrove.pipeline.writers import JsonlWriter  # type: ignore[import-not-found]
 
     source, signed, pairs, removed, out = (f"{folder}/{name}" for name in ("in", "sig", "pairs", "ids", "datatrove"))
     stages = [
@@ -231,7 +231,7 @@ def measure_recall(folder: Path, threshold: float) -> None:
     due, right = defaultdict(list), 0
     for row, scores in enumerate(exact_pairs(texts.to_list(), threshold)):
         if partners := {other: score for other, score in scores.items() if other not in found}:
-            right += found.get(row) in partners.items()
+            right += row in found and found[row] in partners.items()
             groups = {
                 "all rows": True,
                 "real rows": row < len(real),

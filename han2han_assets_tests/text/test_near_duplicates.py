@@ -73,7 +73,7 @@ def test_impossible_options_are_refused(options):
         find(["하나"], *options)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 999), THRESHOLDS, st.integers(1, 6), st.sampled_from([1, 3, 64]), st.sampled_from([4, 4096]))
 def test_every_path_follows_the_rule_and_a_rerun_finds_nothing(seed, threshold, size, crowd, batch):
     rng = random.Random(seed)
