@@ -1,0 +1,33 @@
+"""`han2han report`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from han2han_assets.cli.building import built
+from han2han_assets.cli.terminal import errors, say
+from han2han_assets.errors import UserError
+from han2han_assets.files import write_text
+from han2han_assets.insight.report.chapter import Chapter
+from han2han_assets.insight.report.page import is_report, render
+from han2han_assets.recipe import Recipe
+from han2han_assets.stages.run import exclusive
+
+
+def report(recipe: Recipe, datasets: Sequence[str]) -> None:
+    names = built(recipe, datasets)
+    path = Path(recipe.out) / "report.html"
+    with exclusive(path.parent, _notify):
+        if (path.exists() or path.is_symlink()) and not is_report(path):
+            raise UserError(f"{path} is not an earlier report, so it is not overwritten. Move it, then try again.")
+        chapters = [Chapter(recipe.released(name)) for name in names]
+        write_text(path, render(chapters))
+    for chapter in chapters:
+        if chapter.failed:
+            _notify(f"Checks of {chapter.dataset.name} fail. The report says which.")
+        for problem in dict.fromkeys(chapter.gaps.values()):
+            _notify(f"Part of {chapter.dataset.name} is not shown: {problem}")
+    say(f"Wrote {path}: {', '.join(names)}{' (synthetic sample)' * chapters[0].manifest.sample}.")
+
+
+def _notify(message: str) -> None:
+    say(message, "yellow", to=errors)

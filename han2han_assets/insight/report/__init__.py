@@ -1,0 +1,1 @@
+"""The HTML report: one self-contained page, made only from what the stage mechanism records."""
