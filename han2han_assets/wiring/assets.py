@@ -1,11 +1,9 @@
 """A Dagster asset for each head, stage and release, and one multi-check for each asset."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 import dagster as dg
 
-from han2han_assets.errors import UserError
 from han2han_assets.files import fingerprint
 from han2han_assets.sources.pins import all_pins
 from han2han_assets.stages.build import Build
@@ -15,8 +13,7 @@ from han2han_assets.stages.dataset import RELEASE, Declared, Stage
 from han2han_assets.stages.markdown import escape
 from han2han_assets.stages.run import Run
 from han2han_assets.wiring import metadata
-
-RESOURCE = "recipe"  # gives each dataset's `Run`
+from han2han_assets.wiring.resources import as_failure
 
 Outcome = tuple[str, metadata.Metadata]  # the data version, and what the UI shows
 
@@ -28,14 +25,6 @@ def assets_of(build: Build) -> list[dg.AssetsDefinition]:
 
 def checks_of(build: Build) -> list[dg.AssetChecksDefinition]:
     return [_checks(build, name) for name in (*build.dataset.stages, RELEASE)]
-
-
-@contextmanager
-def as_failure() -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
 
 
 def _head(build: Build) -> dg.AssetsDefinition:
@@ -91,10 +80,10 @@ def _asset(
         group_name=build.dataset.name,
         code_version=code_version[:12],
         metadata=fixed,
-        required_resource_keys={RESOURCE},
+        required_resource_keys={build.dataset.name},
     )
     def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
-        run: Run = getattr(context.resources, RESOURCE)[build.dataset.name]
+        run: Run = getattr(context.resources, build.dataset.name)
         with as_failure():
             version, shown = materialize(run)
         seconds = {"seconds": round(run.seconds[key[-1]], 3)}
@@ -116,10 +105,13 @@ def _checks(build: Build, name: str) -> dg.AssetChecksDefinition:
     ]
 
     @dg.multi_asset_check(
-        name=f"{build.dataset.name}__{name}__checks", specs=specs, can_subset=True, required_resource_keys={RESOURCE}
+        name=f"{build.dataset.name}__{name}__checks",
+        specs=specs,
+        can_subset=True,
+        required_resource_keys={build.dataset.name},
     )
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        run: Run = getattr(context.resources, RESOURCE)[build.dataset.name]
+        run: Run = getattr(context.resources, build.dataset.name)
         with as_failure():
             verdicts = run.verdicts(name)
         for verdict in verdicts:

@@ -1,7 +1,6 @@
 """The one factory of Dagster definitions."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 
 import click
 import dagster as dg
@@ -9,36 +8,22 @@ import dagster as dg
 from han2han_assets.catalog import DATASETS
 from han2han_assets.errors import UserError
 from han2han_assets.recipe import Recipe, recipe_from_environment
-from han2han_assets.stages.run import Run, exclusive
-from han2han_assets.wiring.assets import RESOURCE, as_failure, assets_of, checks_of
-from han2han_assets.wiring.launchpad import config_schema, recipe_of
+from han2han_assets.stages.run import Run
+from han2han_assets.wiring.assets import assets_of, checks_of
+from han2han_assets.wiring.resources import resources_of
 
 
 def definitions(recipe: Recipe, runs: Mapping[str, Run] | None = None) -> dg.Definitions:
     """Of all datasets, or of those whose `runs` the caller has prepared and holds the output folder for."""
-
-    @dg.resource(
-        config_schema=config_schema(recipe), description="The recipe. Keys that you leave out keep their value."
-    )
-    def recipe_resource(context: dg.InitResourceContext) -> Iterator[Mapping[str, Run]]:
-        if runs is not None:
-            yield runs
-            return
-        with as_failure():
-            launched = recipe_of(context.resource_config, recipe)
-            with exclusive(Path(launched.out), context.log.warning if context.log else print):
-                yield {name: Run(launched.build(name)) for name in DATASETS}
-
     builds = [run.build for run in runs.values()] if runs else [recipe.build(name) for name in DATASETS]
-    names = [build.dataset.name for build in builds]
     return dg.Definitions(
         assets=[asset for build in builds for asset in assets_of(build)],
         asset_checks=[checks for build in builds for checks in checks_of(build)],
         jobs=[
             dg.define_asset_job(f"build_{name}", dg.AssetSelection.groups(name), description=f"Build and check {name}.")
-            for name in ([] if runs else names)
+            for name in ([] if runs else DATASETS)
         ],
-        resources={RESOURCE: recipe_resource, "io_manager": dg.mem_io_manager},
+        resources={**(runs or resources_of(recipe)), "io_manager": dg.mem_io_manager},
         # The default executor starts a process for each asset, which takes far longer than most stages.
         executor=dg.in_process_executor,
     )

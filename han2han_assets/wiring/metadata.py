@@ -63,12 +63,8 @@ def of_release(build: Build, reused: bool) -> Metadata:
     manifest = Manifest.of(build.out, build.dataset)
     files = [(path, file.rows, file.sha256) for path, file in manifest.files.items()]
     rows = next(file.table for file in plan_of(build).files.values() if isinstance(file, Export))
-    shown = 5 if manifest.published else 4
-    funnel = [dict(list(line._asdict().items())[:shown]) for line in manifest.funnel()]
     return _common(build) | {
-        "funnel": _rows(
-            [{name: f"{cell:,}" if isinstance(cell, int) else cell for name, cell in line.items()} for line in funnel]
-        ),
+        "funnel": _funnel(manifest),
         "preview": _preview(build, rows),
         "dagster/column_schema": column_schema(build.dataset, rows.stage),
         "files": dg.MetadataValue.md(table(["file", "rows", "SHA-256"], files)),
@@ -102,6 +98,18 @@ def _lineage(build: Build, stage: Stage) -> Metadata:
     # Open-source Dagster stores column lineage but does not draw it, so it is also given in words.
     return {"dagster/column_lineage": dg.TableColumnLineage(deps)} | (
         {"computes": "; ".join(computed)} if computed else {}
+    )
+
+
+def _funnel(manifest: Manifest) -> dg.TableMetadataValue:
+    """Counts first, as the UI cuts off the right of a wide table."""
+    counts = ("rows", "dropped", "published") if manifest.published else ("rows", "dropped")
+    return _rows(
+        [
+            {name: None if (count := getattr(line, name)) is None else f"{count:,}" for name in counts}
+            | {"step": line.stage if line.dropped is None else line.step}
+            for line in manifest.funnel()
+        ]
     )
 
 

@@ -76,7 +76,7 @@ def test_metadata_has_typed_counts_and_no_private_text(project, home):
 
 def test_overriding_one_key_changes_only_that_key(built):
     before = built.stats()["recipe"]
-    config = {"resources": {"recipe": {"config": {"pool": {"seed": 7}}}}}
+    config = {"resources": {"pool": {"config": {"seed": 7}}}}
     assert built.materialize("pool*", "--config-json", json.dumps(config)).returncode == 0
     assert built.stats()["recipe"] == before | {"seed": 7}
     assert (latest("pool/leak_free")["reused"], latest("pool/train")["reused"]) == (True, False)
