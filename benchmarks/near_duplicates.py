@@ -10,10 +10,8 @@ import json
 import os
 import random
 import string
-import subprocess
 import sys
 import tempfile
-import time
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from processes import run_measured
 
 WORKERS = 2
 ALPHABETS = {"en": string.ascii_lowercase, "ko": "".join(map(chr, range(0xAC00, 0xD7A4, 14)))}
@@ -138,15 +137,9 @@ SIDES = {"ours": run_ours, "datatrove": run_datatrove}
 def measure(label: str, python: str, side: str, folder: Path, language: str = "en") -> tuple[float, float]:
     """Runs one side in a process of its own. Prints its figures, and returns its wall and CPU seconds."""
     command = [python, __file__, "run", side, str(folder), language]
-    with (folder / "log").open("w") as log:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, stderr=log, env=os.environ | {"POLARS_MAX_THREADS": str(WORKERS)})
-        _, status, usage = os.wait4(process.pid, 0)
-    wall, cpu = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
-    if status:
-        sys.exit((folder / "log").read_text()[-3000:])
+    wall, cpu, memory, _ = run_measured(command, folder / "log", {"POLARS_MAX_THREADS": str(WORKERS)})
     dropped = sum(1 for _ in lines_of(folder / "in")) - sum(1 for _ in lines_of(folder / side))
-    print(f"{label:42}{wall:7.1f} s wall{cpu:7.1f} s CPU{usage.ru_maxrss / 1024:6.0f} MiB{dropped:9,} dropped")
+    print(f"{label:42}{wall:7.1f} s wall{cpu:7.1f} s CPU{memory:6.0f} MiB{dropped:9,} dropped")
     return wall, cpu
 
 
