@@ -33,6 +33,8 @@ class Recipe(Keys):
     """The output folder. For the sample, the default is data/sample."""
     sample: bool = False
     """Build from the built-in synthetic sample. The recipe may then name no source or tokenizer."""
+    cluster: str | None = None
+    """A Dask scheduler's address, such as tcp://scheduler:8786. Its workers must see the same files."""
     pool: PoolRecipe = PoolRecipe()
     """The Hanja-Hangul sentence pool."""
     replay: ReplayRecipe = ReplayRecipe()
@@ -61,7 +63,7 @@ class Recipe(Keys):
         return named or list(DATASETS if self.sample else HUB_DATASETS)
 
     def build(self, dataset: str) -> Build:
-        return Build(DATASETS[dataset], self.section(dataset), Path(self.out), self.sample)
+        return Build(DATASETS[dataset], self.section(dataset), Path(self.out), self.sample, self.cluster)
 
     def released(self, dataset: str) -> Build:
         return Build.released(DATASETS[dataset], Path(self.out), type(self.section(dataset)))

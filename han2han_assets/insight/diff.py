@@ -11,10 +11,9 @@ from pydantic import BaseModel
 
 from han2han_assets.errors import UserError
 from han2han_assets.files import sha256_of
-from han2han_assets.sources.lines import read_blocks
-from han2han_assets.sources.records import open_parquet
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset, Declared
+from han2han_assets.stages.exports import read_back
 from han2han_assets.stages.manifest import Input, Manifest
 from han2han_assets.stages.section import Section
 from han2han_assets.stages.showing import WITHHELD, Shown, show
@@ -22,7 +21,6 @@ from han2han_assets.stages.showing import WITHHELD, Shown, show
 Kind = Literal["left", "entered", "moved_out", "moved_in", "changed", "renamed"]
 Outcome = Literal["same", "only_in_a", "only_in_b", "only_code", "only_order", "same_rows", "different"]
 
-_BATCH_ROWS = 4096
 _SPLIT, _ROW = "_split", "_row"  # where a row stands; in a pair, A's row
 _SPLIT_B, _ROW_B = "_split_b", "_row_b"
 
@@ -91,13 +89,8 @@ class Side:
         return self.out / self.dataset.folder / name
 
     def batches(self, name: str) -> Iterator[pl.DataFrame]:
-        path = self.path(name)
-        if path.suffix == ".parquet":
-            with open_parquet(path) as file:
-                yield from map(pl.DataFrame, file.iter_batches(_BATCH_ROWS))
-            return
         try:
-            yield from (pl.read_ndjson(block.data, infer_schema_length=None) for block in read_blocks(path))
+            yield from read_back(path := self.path(name))
         except pl.exceptions.PolarsError:
             raise UserError(f"{path} is damaged. Run `han2han build {self.dataset.name}` to restore it.") from None
 

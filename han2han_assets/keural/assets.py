@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.keural import card, inputs, invariants, pii, purity, repetition, sample, splits, turns
+from han2han_assets.keural import card, inputs, invariants, pii, purity, repetition, sample, showing, splits, turns
 from han2han_assets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
 from han2han_assets.keural.contamination import benchmark_in
 from han2han_assets.keural.layouts import TOOL
@@ -34,7 +34,7 @@ KEURAL = Dataset(
     group="source",
     names=("id",),
     measures=lambda: {"turns": messages.list.len(), "length in tokens": pl.col("token_count")},
-    shown=turns.shown,
+    shown=showing.shown,
 )
 
 
@@ -67,9 +67,8 @@ def dialogues() -> Steps:
             "system turn inside the dialogue",
             messages.list.slice(1).list.eval(role).list.contains(SYSTEM),
         ),
-        Filter(
-            "broken", "broken text (NUL or a replacement character)", turns.plain_text(messages).str.contains(BROKEN)
-        ),
+        Add("finding", turns.plain_text(messages).str.extract(BROKEN, 0)),
+        Filter("broken", "broken text (NUL or a replacement character)", finding.is_not_null(), why=finding),
         Tally("trailing_user_turn_trimmed", (roles.list.last() == USER).sum()),
     ]
 

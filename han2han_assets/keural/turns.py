@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from han2han_assets.keural import pii
-from han2han_assets.keural.recipe import Masks
 from han2han_assets.korean.scripts import WHITESPACE, comparison_key
 from han2han_assets.text import chat
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, turns_of
@@ -37,15 +36,6 @@ def _join(turns: pl.DataFrame) -> pl.DataFrame:
 def masked(dialogues: pl.Series, kinds: Collection[str]) -> pl.Series:
     turns = turns_of(dialogues)
     return dialogues_of(turns.with_columns(content=pii.mask(turns["content"], kinds)), len(dialogues))
-
-
-def shown(texts: pl.DataFrame, mask: Masks) -> pl.DataFrame:
-    """Dialogues masked as in the release, even those of the stages before the masking."""
-    kinds = {*mask.kinds, *Masks().kinds}
-    return texts.with_columns(
-        (masked(joined(column), kinds) if column.dtype == chat.MESSAGES else pii.mask(column, kinds)).alias(column.name)
-        for column in texts
-    )
 
 
 def plain_text(messages: pl.Expr) -> pl.Expr:

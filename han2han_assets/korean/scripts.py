@@ -1,9 +1,9 @@
 """Character classes, and the keys under which texts are compared. Patterns are valid in Polars and in Python."""
 
+import numpy as np
 import polars as pl
 
 HANGUL = "[가-힣]"
-UNIFIED_HANJA = "[\u4e00-\u9fff]"
 BROKEN = "[\0\ufffd]"  # a lone surrogate in the input is read as one of the two
 
 # Exactly what Python's `str.isspace` accepts. Polars' `\s` lacks U+001C to U+001F.
@@ -16,9 +16,21 @@ WHITESPACE = (
 STABLE = " -~·×―‘’“”※\u25a0-\u25ff、。〇-】〔〕\u3400-\u4dbf\u4e00-\u9fff가-힣"
 
 
+def count_unified_hanja(texts: pl.Series) -> pl.Series:
+    """Characters from U+4E00 to U+9FFF in each text, counted on the UTF-8 bytes: several times as fast as a pattern."""
+    _, offsets, buffer = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
+    bounds, data = np.frombuffer(offsets, np.uint64, len(texts) + 1), np.frombuffer(buffer or b"\0", np.uint8)
+    starts = (data[:-1] - np.uint8(0xE5) < 5) | ((data[:-1] == 0xE4) & (data[1:] >= 0xB8))  # E4 B8 to E9 BF
+    words = np.zeros(len(data) // 64 + 1, "<u8")
+    words.view(np.uint8)[: (len(starts) + 7) // 8] = np.packbits(starts, bitorder="little")
+    word, bit = np.divmod(bounds, np.uint64(64))
+    before = np.bitwise_count(words).cumsum(dtype=np.int64)[word] - np.bitwise_count(words[word] >> bit)
+    return pl.Series(texts.name, np.diff(before))
+
+
 def without_whitespace(texts: pl.Series) -> pl.Series:
     squeezed = texts.str.replace_all(" ", "", literal=True)
-    rare = squeezed.str.contains_any(list(WHITESPACE)).arg_true()
+    rare = squeezed.str.contains(f"[{WHITESPACE}]").arg_true()
     return squeezed.scatter(rare, squeezed.gather(rare).str.replace_all(f"[{WHITESPACE}]", ""))
 
 

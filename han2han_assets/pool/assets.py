@@ -16,7 +16,7 @@ from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
 from han2han_assets.stages.exports import Export, Release
 from han2han_assets.stages.repeats import earlier_copy
-from han2han_assets.stages.steps import Add, Call, Draw, Explode, Filter, Steps, Tally
+from han2han_assets.stages.steps import Add, Call, Copy, Draw, Explode, Filter, Steps, Tally
 from han2han_assets.stages.table import Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
@@ -68,7 +68,8 @@ def sentences(terminators: str) -> Steps:
 @POOL.stage(sentences, counted_as="clean")
 def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
     """One row is a sentence of usable length, in mixed script, free of archive marks."""
-    length, ratio, has_hangul = rules.length(target), pl.col("ratio"), pl.col("has_hangul")
+    length = rules.length(target)
+    has_hangul, ratio, mark = map(pl.col, ("has_hangul", "ratio", "mark"))
     low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", ((ratio * 1000).floor() / 1000).round(3))
     return [
         Filter(
@@ -78,21 +79,16 @@ def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
             why=pl.format("length {}", length),
         ),
         Add("has_hangul", rules.has_hangul(target)),
-        Add("ratio", rules.hanja_ratio(target)),
+        Add("ratio", Call(rules.hanja_ratio, "target")),
         Filter(
             "script",
             f"no Hangul, or Hanja ratio under {min_hanja_ratio}",
             ~has_hangul | (ratio < min_hanja_ratio),
             why=pl.when(has_hangul).then(low_ratio).otherwise(pl.lit("no Hangul")),
         ),
-        Filter(
-            "archive_marks",
-            "archive marks",
-            rules.has_archive_mark(target),
-            why=pl.format("{}: {}", rules.mark_kind(target), rules.first_mark(target)),
-            kind=rules.mark_kind(target),
-        ),
-        Add("target", target),  # stored again, so that later stages read a fifth of the text
+        Add("mark", rules.first_mark(target)),
+        Filter("archive_marks", "archive marks", mark.is_not_null(), why=mark, kind=rules.mark_kind(mark)),
+        Copy(["target"]),
     ]
 
 
@@ -163,15 +159,13 @@ def leak_free(
 @POOL.stage(leak_free, counted_as="eval")
 def eval(leak_free: Table, eval_size: int, seed: int) -> Steps:
     """One row is an evaluation sentence. Whole documents are drawn in the seed's order."""
-    return [Draw(lambda: draw.draw_eval(leak_free, eval_size, seed))]
+    return [Draw(lambda: draw.draw_eval(leak_free, eval_size, seed)), Copy(PAIR)]
 
 
 @POOL.stage(leak_free, counted_as="train")
 def train(leak_free: Table, eval: Table, train_size: int, max_corpus_share: float, seed: int) -> Steps:
     """One row is a training sentence. The documents that eval left fill each corpus's quota in the seed's order."""
-    return [
-        Draw(lambda: draw.draw_train(leak_free, eval.read("okhc_id").to_series(), train_size, max_corpus_share, seed))
-    ]
+    return [Draw(lambda: draw.draw_train(leak_free, eval, train_size, max_corpus_share, seed)), Copy(PAIR)]
 
 
 @POOL.release

@@ -15,7 +15,7 @@ from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
 from han2han_assets.stages.licenses import origins_of
 from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs, table
-from han2han_assets.stages.steps import Value
+from han2han_assets.stages.steps import Call, Value
 from han2han_assets.stages.token_counts import count_tokens
 
 # The card's later counts depend on its private leakage inputs.
@@ -94,7 +94,7 @@ def measures(tokenizer: Pin) -> dict[str, Value]:
     return {
         "year": pl.col("year"),
         "length in characters": rules.length(target),
-        "Hanja ratio": rules.hanja_ratio(target),
+        "Hanja ratio": Call(rules.hanja_ratio, "target"),
         "length in tokens": count_tokens("target", tokenizer).value,
     }
 
@@ -108,7 +108,7 @@ def _reader(recipe: PoolRecipe) -> str:
 
 def _copyright(build: Build) -> list[dict[str, Any]]:
     values = ("corpus", "copyright")
-    batches = build.table("raw_okhc").batches(*values, size=1 << 18)
+    batches = build.table("raw_okhc").batches(*values)
     return (
         pl.concat(batch.group_by(values).len("documents") for batch in batches)
         .group_by(values)

@@ -8,19 +8,17 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.stages.steps import ROW
+from han2han_assets.once import once
 from han2han_assets.stages.table import Table
 from han2han_assets.text.draws import draw_keys
 
 
+@once
 def shuffled_documents(sentences: Table, seed: int) -> pl.DataFrame:
     """Each document's `okhc_id`, `corpus`, `first` row and `size`, in the seed's order."""
-    summary = [pl.col("corpus").first(), pl.col("first").min(), pl.col("size").sum()]
-    slices = (
-        batch.with_columns(first=ROW, size=pl.lit(1, pl.Int64)).group_by("okhc_id").agg(summary)
-        for batch in sentences.batches("okhc_id", "corpus", size=1 << 18)
-    )
-    documents = pl.concat(slices).group_by("okhc_id").agg(summary)
+    runs = pl.Series(sentences.origins()).rle().struct["len"].cast(pl.Int64)
+    first = runs.cum_sum() - runs
+    documents = sentences.take(first, ["okhc_id", "corpus"]).with_columns(first=first, size=runs)
     return documents.sort(draw_keys(documents["okhc_id"], seed), "first")
 
 
@@ -34,8 +32,10 @@ def draw_eval(sentences: Table, size: int, seed: int) -> pl.Series:
     return _rows_of(shuffled_documents(sentences, seed), room=size - before)
 
 
-def draw_train(sentences: Table, eval_ids: pl.Series, size: int, max_share: float, seed: int) -> pl.Series:
-    documents = shuffled_documents(sentences, seed).filter(~pl.col("okhc_id").is_in(eval_ids.implode()))
+def draw_train(sentences: Table, held_out: Table, size: int, max_share: float, seed: int) -> pl.Series:
+    documents = shuffled_documents(sentences, seed).filter(
+        ~pl.col("okhc_id").is_in(held_out.read("okhc_id").to_series().implode())
+    )
     usable = dict(documents.group_by("corpus").agg(pl.col("size").sum()).rows())
     quota = pl.col("corpus").replace_strict(quotas(usable, size, max_share), return_dtype=pl.Int64)
     before = pl.col("size").cum_sum().over("corpus") - pl.col("size")

@@ -84,12 +84,14 @@ def length_in_range(rows: Table, min_length: int, max_length: int) -> Finding:
 
 def mixed_script(rows: Table, min_hanja_ratio: float) -> Finding:
     """Every sentence has Hangul, and at least the recipe's share of Hanja."""
-    return rows.read().filter(~rules.has_hangul(target) | (rules.hanja_ratio(target) < min_hanja_ratio))
+    return (split := rows.read()).filter(
+        ~rules.has_hangul(target) | (rules.hanja_ratio(split["target"]) < min_hanja_ratio)
+    )
 
 
 def no_archive_marks(rows: Table) -> Finding:
     """No sentence has an archive mark."""
-    return rows.read().filter(rules.has_archive_mark(target))
+    return rows.read().filter(rules.first_mark(target).is_not_null())
 
 
 def no_duplicates(rows: Table) -> Finding:

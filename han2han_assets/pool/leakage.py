@@ -15,6 +15,7 @@ from han2han_assets.sources.records import first_record, has_rows
 from han2han_assets.sources.rows import read_rows, require
 from han2han_assets.stages.steps import Call, Value
 from han2han_assets.text.overlap import References
+from han2han_assets.text.sieve import Sieve
 
 Pins = tuple[Pin, ...]
 
@@ -54,13 +55,18 @@ def load_references(files: Pins) -> References:
 
 
 @once
-def sentence_keys(files: Pins, terminators: str) -> pl.Series:
-    """The comparison key of each line and each sentence in the files."""
+def load_sentences(files: Pins, terminators: str) -> Callable[[pl.Series], pl.Series]:
+    """A test of comparison keys, for being a line or a sentence of the files."""
     text = pl.lit(load_texts(files))
-    pieces = pl.concat(
-        [pl.select(part=split).to_series() for split in (text.str.split("\n"), split_sentences(text, terminators))]
-    )
-    return comparison_key(pieces.explode().drop_nulls()).unique()
+    pieces = pl.select(pl.concat_list(text.str.split("\n"), split_sentences(text, terminators))).to_series()
+    known = comparison_key(pieces.explode().drop_nulls()).unique()
+    sieve = Sieve(known.hash().to_numpy())
+
+    def is_known(keys: pl.Series) -> pl.Series:
+        likely = keys.gather(sieve.passing(keys.hash().to_numpy()))
+        return keys.is_in(known.filter(known.is_in(likely.implode())).implode())
+
+    return is_known
 
 
 def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> Value:
@@ -85,7 +91,7 @@ def keys(*inputs: Pins) -> Value:
 
 def among(files: Pins, terminators: str) -> Value:
     """Whether a sentence is a line or a sentence of the files."""
-    return _either_key(lambda key: key.is_in(sentence_keys(files, terminators).implode())) if files else _NEVER
+    return _either_key(lambda key: load_sentences(files, terminators)(key)) if files else _NEVER
 
 
 def inside(files: Pins) -> Value:

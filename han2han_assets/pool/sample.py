@@ -20,6 +20,10 @@ _HOW = "크게 널리 새로 다시 함께 힘써 자세히 오래 먼저 차차
 _DOES = "硏究 討論 調査 發表 改良 獎勵 報告 協議 實施 紹介 批評 決定 準備 視察".split()
 _ENDING = "하얏다. 한다. 하엿더라. 하리라. 하는가? 하자!".split()
 
+# The leakage inputs are made of documents in other words, since whatever resembles them is withheld from previews.
+_USED = "秘藏文書의 "
+_RARE = list("甲乙丙丁戊己庚辛壬癸가나다라마바사아자차")
+
 _MISSING_SYLLABLE = "죽"  # the sample tokenizer lacks it, so the reading of 粥 fails the round trip
 _FLAWS = ("□", "××", "\u1112\u119e", "\ue285", "ニ", "\x07", "¤", "<37>", "＜37＞", "粥")
 # Documents in each corpus. The first holds most sentences, so that the cap binds.
@@ -38,15 +42,16 @@ def write(folder: Path) -> dict[str, Any]:
     hangul = {chr(code) for code in range(ord("가"), ord("힣") + 1)} - {_MISSING_SYLLABLE}
     write_unigram(folder / "tokenizer.json", set("".join(bodies)) | hangul)
 
-    first_sentences = [body.split("\n")[0] for body in bodies]
-    ledger = [{"url": document["url"]} for document in documents[10:400:20]] + [
-        {"text": text} for text in bodies[11:400:20]
+    used = [document for document in documents if document["content"]["body"].startswith(_USED)]
+    first_sentences = [document["content"]["body"].split("\n")[0] for document in used]
+    ledger = [{"url": document["url"]} for document in used[:10]] + [
+        {"text": document["content"]["body"]} for document in used[10:20]
     ]
     private = {
         "ledger": ("ledger.jsonl", "\n".join(json.dumps(row, ensure_ascii=False) for row in ledger)),
-        "eval_sentences": ("eval_sentences.txt", "\n".join(first_sentences[500:505])),
-        "articles": ("articles.jsonl", json.dumps({"text": " ".join(first_sentences[600:604])}, ensure_ascii=False)),
-        "demo_article": ("demo_article.txt", f"듣건대 {first_sentences[701]} 하더라."),
+        "eval_sentences": ("eval_sentences.txt", "\n".join(first_sentences[20:25])),
+        "articles": ("articles.jsonl", json.dumps({"text": " ".join(first_sentences[25:29])}, ensure_ascii=False)),
+        "demo_article": ("demo_article.txt", f"듣건대 {first_sentences[29]} 하더라."),
     }
     for name, text in private.values():
         (folder / name).write_text(text + "\n", encoding="utf-8")
@@ -60,6 +65,8 @@ def write(folder: Path) -> dict[str, Any]:
 def _document(rng: random.Random, corpus: str, number: int) -> dict[str, Any]:
     name = f"{corpus.split()[-1]}:{number:05}"
     lines = [_sentence(rng), " ".join(_line(rng) for _ in range(2 + int(rng.random() * 16)))]
+    if number % 200 == 150:
+        lines = [_USED + "".join(pick(rng, _RARE) for _ in range(16)) + "다." for _ in range(5)]
     return {
         "id": f"synthetic-{name}",
         "content": {"body": "" if number % 997 == 996 else "\n".join(lines)},

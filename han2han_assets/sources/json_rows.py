@@ -41,7 +41,9 @@ def decode(path: Path, line: int, text: str) -> Any:
     try:
         return _DECODER.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
-        problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno}). Is the file cut off?"
+        problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})."
+        at_the_end = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        problem += " Is the file cut off?" if at_the_end else " Write one JSON object on each line, and nothing else."
         raise bad_line(path, line + error.lineno - 1, problem) from None
     except RecursionError:
         raise bad_line(path, line, f"nested deeper than the limit of {MAX_NESTING} levels.") from None
@@ -91,7 +93,7 @@ def _schema(fields: Fields) -> dict[str, Any]:
 def _parse(data: bytes, fields: Fields) -> pl.DataFrame:
     if not data or data.isspace():
         return pl.DataFrame(schema=dict.fromkeys(fields, pl.String))
-    return pl.read_ndjson(data, schema=_schema(fields)).select(map(column, fields))
+    return pl.read_ndjson(data, schema=_schema(fields), batch_size=1 << 16).select(map(column, fields)).rechunk()
 
 
 def _parse_line_by_line(block: Block, fields: Fields) -> pl.DataFrame:
@@ -114,11 +116,15 @@ def _parse_line_by_line(block: Block, fields: Fields) -> pl.DataFrame:
 
 def _refuse_nested_text(block: Block, rows: pl.DataFrame) -> None:
     """Polars reads a list or object in a text field as its JSON, which would pass for text."""
-    lines: dict[int, bytes] = {}
-    for text in rows.select(pl.col(pl.String)):
-        is_list = text.str.starts_with("[") & text.str.ends_with("]")
-        is_object = text.str.starts_with("{") & text.str.ends_with("}")
-        for number in rows["line"].filter(is_list | is_object):
-            lines = lines or dict(block.filled_lines())
-            if not isinstance(lookup(decode(block.path, number, lines[number].decode()), text.name), str):
-                raise bad_line(block.path, number, f"`{text.name}` is a list or an object, where text is expected.")
+    texts = pl.col(pl.String)
+    closed = (texts.str.ends_with("]") | texts.str.ends_with("}")).fill_null(False)
+    if not (names := [name for name, found in rows.select(closed.any()).row(0, named=True).items() if found]):
+        return
+    opened = pl.col(names).str.contains(r'^(\[(["\[\]{0-9-]|true|false|null)|\{["}])')
+    suspects = rows.select("line", opened).filter(pl.any_horizontal(names))
+    lines = dict(block.filled_lines()) if suspects.height else {}
+    for suspect in suspects.iter_rows(named=True):
+        number = suspect.pop("line")
+        row = decode(block.path, number, lines[number].decode())
+        if nested := [field for field, maybe in suspect.items() if maybe and not isinstance(lookup(row, field), str)]:
+            raise bad_line(block.path, number, f"`{nested[0]}` is a list or an object, where text is expected.")

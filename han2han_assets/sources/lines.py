@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +12,9 @@ import pyarrow as pa
 
 from han2han_assets.errors import UserError
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 MAX_LINE_BYTES = 256 << 20
+_COMPRESSED = (".gz", ".zst", ".bz2")
 
 
 def bad_line(path: Path, line: int, problem: str) -> UserError:
@@ -42,7 +44,7 @@ def read_blocks(path: Path) -> Iterator[Block]:
     """`.gz`, `.zst` and `.bz2` files are decompressed; a byte-order mark is skipped."""
     line = 1
     try:
-        with io.BufferedReader(pa.input_stream(str(path))) as stream:
+        with _open(path) as stream:
             while data := stream.read(BLOCK_BYTES):
                 data += stream.readline(MAX_LINE_BYTES + 1)
                 start_of_last = data.rfind(b"\n", 0, -1) + 1
@@ -52,8 +54,14 @@ def read_blocks(path: Path) -> Iterator[Block]:
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n"))) + 1
                 yield Block(path, line, count, data.removeprefix(codecs.BOM_UTF8))
                 line += count
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise UserError(f"{path} cannot be read: {os.strerror(error.errno or 0)}.") from None
     except OSError as error:
         raise UserError(f"{path} is cut off or damaged after line {line - 1}: {error}") from None
+
+
+def _open(path: Path) -> io.BufferedReader:
+    return io.BufferedReader(pa.input_stream(str(path))) if path.suffix in _COMPRESSED else path.open("rb")
 
 
 def read_text(path: Path) -> str:

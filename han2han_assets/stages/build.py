@@ -1,19 +1,20 @@
 """One dataset under one recipe: pins its inputs, fingerprints its stages, and runs or reuses them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from han2han_assets.errors import UserError
+from han2han_assets.errors import UserError, plain_errors
 from han2han_assets.files import fingerprint
 from han2han_assets.once import once
 from han2han_assets.sources.pins import Resolver, all_pins, pins_of
+from han2han_assets.stages.cluster import run_on_cluster
 from han2han_assets.stages.code import code_of
 from han2han_assets.stages.dataset import Dataset, Declared, Stage
 from han2han_assets.stages.manifest import Manifest, refuse_mixing
-from han2han_assets.stages.records import Head, StageRecord, identity_of
+from han2han_assets.stages.records import Head, Part, StageRecord, identity_of
 from han2han_assets.stages.sample import with_sample
 from han2han_assets.stages.section import Section
 from han2han_assets.stages.steps import Draw, Steps, Survey, reasons_of
@@ -38,6 +39,7 @@ class Build:
     section: Section
     out: Path
     sample: bool
+    cluster: str | None = None  # a Dask scheduler's address
     progress: Progress = lambda key, done, total: None
     update: bool = False  # resolve Hub branches afresh
     thorough: bool = False  # checks take no shortcut
@@ -125,25 +127,39 @@ class Build:
     def run(self, stage: Stage) -> Built:
         """Run those of a stage's tasks whose output is not stored yet."""
         store = self.store(stage.name)
-        steps = self.steps(stage)
-        tasks = self._steps_tasks(stage, stage.after, steps) if stage.after else self._file_tasks(stage)
+        tasks = self.tasks(stage)
         done = {task.key: parts for task in tasks if (parts := store.finished(task.key))}
         reused = len(done)
         missing = [task for task in tasks if task.key not in done]
         self.progress(self.key(stage.name), reused, len(tasks))
-        for task, parts in zip(missing, run_in_threads(missing), strict=True):
+        for task, parts in zip(missing, self._execute(stage, missing), strict=True):
             done[task.key] = parts
             self.progress(self.key(stage.name), len(done), len(tasks))
         StageRecord(
             fingerprint=self.fingerprint(stage),
             upstream=self._upstream_identity(stage),
-            reasons=reasons_of(steps),
+            reasons=reasons_of(self.steps(stage)),
             parts=[part for task in tasks for part in done[task.key]],
         ).save(store.record_path(self.fingerprint(stage)))
         released = Manifest.find(self.out, self.dataset)
         store.sweep([self.fingerprint(stage), *(past.fingerprint for past in (released.stages if released else ()))])
         self._tables.pop(stage.name, None)
         return Built(self.table(stage.name), len(tasks), len(tasks) - len(missing))
+
+    def tasks(self, stage: Stage) -> list[Task]:
+        return self._steps_tasks(stage, stage.after, self.steps(stage)) if stage.after else self._file_tasks(stage)
+
+    def _execute(self, stage: Stage, tasks: list[Task]) -> Iterator[list[Part]]:
+        # A stage that looks at whole tables stays on this machine.
+        if not self.cluster or not tasks or set(stage.parameters) & set(self.dataset.stages):
+            yield from run_in_threads(tasks)
+            return
+        elsewhere = Build(self.dataset, self.section, self.out, self.sample, _head=self.head)
+        remote = [partial(_run_on_worker, elsewhere, stage.name, task.key) for task in tasks]
+        for task, _ in zip(tasks, run_on_cluster(self.cluster, remote), strict=True):
+            if not (parts := task.store.finished(task.key)):
+                raise UserError(f"cluster: what a worker wrote is not in {task.store.folder}. Share that folder.")
+            yield parts
 
     def steps(self, stage: Stage) -> Steps:
         steps: Steps = stage.function(**self.arguments(stage)) if stage.after else []
@@ -188,3 +204,15 @@ class Build:
             f"{key} has not been built from this recipe, these inputs and this code. "
             f"Build it first: materialize `{self.dataset.name}*`, or run `han2han build {self.dataset.name}`."
         )
+
+
+def _run_on_worker(build: Build, stage: str, key: str) -> None:
+    """The worker plans the stage for itself, so it finds the task only if it has the same code and files."""
+    if not build.work.is_dir():
+        raise UserError(f"cluster: a worker cannot see {build.out}. Share it, and the inputs, under the same paths.")
+    try:
+        (task,) = (task for task in build.tasks(build.dataset.stages[stage]) if task.key == key)
+    except (UserError, ValueError):
+        raise UserError("cluster: a worker has other versions of han2han-assets or its libraries.") from None
+    with plain_errors():
+        task()

@@ -5,6 +5,7 @@ gives its `Table`, the name of an input its pins, and any other name that key of
 nothing else, so its fingerprint cannot miss a setting.
 """
 
+import importlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -113,6 +114,14 @@ class Dataset:
         named = [self.stages[name] for name in declared.parameters if name in self.stages]
         return list(dict.fromkeys(after + named))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickled by name, so that a worker uses its own copy of the code."""
+        return _declared_in, (self.release_plan.function.__module__,)
+
     def _add(self, stage: Stage) -> Stage:
         self.stages[stage.name] = stage
         return stage
+
+
+def _declared_in(module: str) -> Dataset:
+    return next(value for value in vars(importlib.import_module(module)).values() if isinstance(value, Dataset))

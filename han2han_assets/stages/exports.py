@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from han2han_assets.sources.lines import read_blocks
+from han2han_assets.sources.records import BATCH_ROWS, open_parquet
 from han2han_assets.stages.manifest import Origin
 from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
@@ -55,7 +56,7 @@ class Export:
 
     def differences(self, path: Path) -> pl.DataFrame | str | None:
         """The rows of the file that are not the table's."""
-        stored = _read_back(path)
+        stored = read_back(path)
         waiting, start = None, 0
         for expected in self.frames():
             while (waiting is None or waiting.height < expected.height) and (more := next(stored, None)) is not None:
@@ -97,10 +98,13 @@ class Release:
     describe: Callable[[], Description]
 
 
-def _read_back(path: Path) -> Iterator[pl.DataFrame]:
+def read_back(path: Path) -> Iterator[pl.DataFrame]:
+    """A released file, a batch at a time."""
     if path.suffix == ".jsonl":
-        return (pl.read_ndjson(block.data, infer_schema_length=None) for block in read_blocks(path))
-    return (pl.DataFrame(batch) for batch in pq.ParquetFile(path).iter_batches(_ROW_GROUP))
+        yield from (pl.read_ndjson(block.data, infer_schema_length=None) for block in read_blocks(path))
+    else:
+        with open_parquet(path) as file:
+            yield from map(pl.DataFrame, file.iter_batches(BATCH_ROWS))
 
 
 def _plain_field(column: pa.Field) -> pa.Field:

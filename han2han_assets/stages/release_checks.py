@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import polars as pl
-import pyarrow as pa
 
+from han2han_assets.errors import UserError
 from han2han_assets.files import sha256_of
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Finding
@@ -41,6 +41,6 @@ def differences_in(folder: Path, release: Release) -> Finding:
         try:
             if isinstance(file, Export) and (found := file.differences(folder / name)) is not None:
                 return found
-        except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
-            return f"{folder / name} cannot be read: {error}"
+        except (UserError, pl.exceptions.PolarsError) as error:
+            return f"{name} cannot be read: {error}"
     return None

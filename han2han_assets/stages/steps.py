@@ -40,6 +40,13 @@ class Add:
 
 
 @dataclass(frozen=True)
+class Copy:
+    """Stores inherited columns again. Worth it when few rows are left and they are read often."""
+
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Explode:
     """Makes a row of each item in a list column."""
 
@@ -68,7 +75,7 @@ class Draw:
     rows: Callable[[], pl.Series]
 
 
-Step = Filter | Add | Explode | Tally | Survey | Draw
+Step = Filter | Add | Copy | Explode | Tally | Survey | Draw
 Steps = Sequence[Step]
 Loader = Callable[[pl.Series, Sequence[str]], pl.DataFrame]
 
@@ -110,6 +117,9 @@ class Batch:
                 values = self.evaluate(value)
                 self.kept = self.kept.with_columns(values.alias(name))
                 self.added.append(name)
+            case Copy(names):
+                self._with(*map(pl.col, names))
+                self.added += names
             case Explode(name):
                 self.kept = self.kept.select(ROW, *dict.fromkeys(self.added)).explode(name)
             case Tally(name, count):
@@ -119,7 +129,7 @@ class Batch:
                 self.added += facts().drop(ROW).columns
             case Draw(rows):
                 drawn = rows().cast(pl.UInt32).to_frame(ROW)
-                self._drop(self.kept.join(drawn, on=ROW, how="anti", maintain_order="left"), NOT_DRAWN)
+                self._drop(self.kept.filter(~pl.col(ROW).is_in(drawn[ROW].implode())), NOT_DRAWN)
                 self.kept = drawn
 
     def evaluate(self, value: Value) -> pl.Series:

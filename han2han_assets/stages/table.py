@@ -62,18 +62,22 @@ class Table:
         if (np.diff(numbers) < 0).any():
             order = np.argsort(numbers, kind="stable")
             return self.take(numbers[order], columns)[np.argsort(order)]
-        own = [name for name in columns if name in self.stored_columns]
         cuts = np.searchsorted(numbers, self.starts)
-        pieces = [
-            self._gather(index, numbers[cuts[index] : cuts[index + 1]] - self.starts[index], own)
+        within = {
+            index: numbers[cuts[index] : cuts[index + 1]] - self.starts[index]
             for index in np.flatnonzero(np.diff(cuts)).tolist() or [0]
-        ]
-        found = pl.concat(pieces)
-        if inherited := [name for name in columns if name not in found.columns]:
-            if self.parent is None:
-                raise KeyError(f"no stage has the column {inherited[0]}")
-            found = found.with_columns(self.parent.take(found[ROW], inherited))
-        return found.select(columns)
+        }
+        found: dict[str, pl.Series] = {}
+        if own := [name for name in columns if name in self.stored_columns]:
+            found = pl.concat(self._gather(index, some, own) for index, some in within.items()).to_dict()
+        if len(own) < len(columns):
+            before = np.concatenate(
+                [self._rows_before(index)[some] + self.starts_in[index] for index, some in within.items()]
+            )
+            found[ROW] = pl.Series(ROW, before.astype(np.uint32))
+            if self.parent and (inherited := [name for name in columns if name not in found]):
+                found |= self.parent.take(before, inherited).to_dict()
+        return pl.DataFrame([found[name] for name in columns])
 
     def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:
         """For checks on large tables: the rows that a condition, or a function of each batch, picks."""
@@ -85,7 +89,10 @@ class Table:
 
     def origins(self) -> Numbers:
         """Each row's number among all rows of the input files."""
-        return self.parent.origins()[self.read(ROW)[ROW].to_numpy()] if self.parent else np.arange(len(self))
+        rows, table = np.arange(len(self)), self
+        while table.parent:
+            rows, table = table.take(rows, [ROW])[ROW].to_numpy(), table.parent
+        return rows.astype(np.int64)
 
     def has_size(self, expected: int) -> Finding:
         """For checks: counts the stored rows."""
@@ -107,12 +114,15 @@ class Table:
             dropped.append(self.store.read(part, "dropped").with_columns(absolute).filter(wanted))
         return pl.concat(kept), pl.concat(dropped)
 
+    def _rows_before(self, index: int) -> npt.NDArray[np.uint32]:
+        return np.asarray(self.store.mapped(self.record.parts[index], "kept")[ROW])
+
     def _gather(self, index: int, rows: Numbers, columns: list[str]) -> pl.DataFrame:
-        stored = self.store.read(self.record.parts[index], "kept", [ROW, *columns])
-        if len(rows) * _SPARSE < stored.height and columns:
+        """`rows` are in order."""
+        stored = self.store.read(self.record.parts[index], "kept", columns)
+        steps = np.diff(rows, prepend=-1)
+        if np.count_nonzero(steps) * _SPARSE < stored.height:
             # Copied, or the few rows would keep all the pages around them in memory.
-            distinct, places = np.unique(rows, return_inverse=True)
-            stored = pl.DataFrame(stored[distinct].to_arrow(compat_level=pl.CompatLevel.oldest()))[places]
-        elif not np.array_equal(rows, np.arange(stored.height)):
-            stored = stored[rows]
-        return stored.with_columns(pl.col(ROW) + int(self.starts_in[index]))
+            copied = pl.DataFrame(stored[rows[steps > 0]].to_arrow(compat_level=pl.CompatLevel.oldest()))
+            return copied[np.cumsum(steps > 0) - 1]
+        return stored.slice(int(rows[0]), len(rows)) if len(rows) and (steps[1:] == 1).all() else stored[rows]

@@ -9,6 +9,7 @@ import polars as pl
 
 from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.text.shingles import Hashes, distinct, shingle_hashes
+from han2han_assets.text.sieve import Sieve
 
 _CHUNK_BYTES = 1 << 20
 _RARE_LEVELS = 4
@@ -22,11 +23,7 @@ class References:
         self.keys = comparison_key(texts.drop_nulls())
         self._index = self._indexed()
         self._fewest = int(self._index[2].min(initial=2**62))
-        # About 16 slots a shingle keep the filter sparse, yet small enough to be quick.
-        self._bits = min(max(len(self._index[0]).bit_length() + 3, 10), 30)
-        self._sieve = np.zeros(1 << self._bits, bool)
-        for probe in (0, 1):
-            self._sieve[self._slots(self._index[0], probe)] = True
+        self._sieve = Sieve(self._index[0])
 
     def contain(self, keys: pl.Series) -> pl.Series:
         """Which of the comparison keys stand whole inside a reference."""
@@ -34,7 +31,9 @@ class References:
             return pl.repeat(False, len(keys), eager=True)
         heads = keys.str.head(self.size)
         hashes, owners = shingle_hashes(heads, self.size)
-        possible = (heads.str.len_chars().is_between(1, self.size - 1)).scatter(owners[self._may_have(hashes)], True)
+        possible = (heads.str.len_chars().is_between(1, self.size - 1)).scatter(
+            owners[self._sieve.passing(hashes)], True
+        )
         if (needles := keys.filter(possible).unique()).is_empty():
             return possible
         found = self.keys.str.extract_many(needles.to_list(), overlapping=True).explode().unique()
@@ -44,7 +43,7 @@ class References:
         """Which texts share any shingle with a reference, or stand inside one."""
         keys = comparison_key(texts)
         hashes, owners = shingle_hashes(keys, self.size)
-        likely = self._may_have(hashes)
+        likely = self._sieve.passing(hashes)
         return self.contain(keys).scatter(owners[likely][self._counts(hashes[likely]) > 0], True)
 
     def hold(self, texts: pl.Series, share: float, at_least: int) -> pl.Series:
@@ -70,14 +69,14 @@ class References:
         for chunk in _chunks(keys):
             hashes, owners = shingle_hashes(chunk, self.size)
             bounds = np.searchsorted(owners, np.arange(len(chunk) + 1, dtype=owners.dtype))
-            hits = np.bincount(owners[self._may_have(hashes)], minlength=len(chunk))
+            hits = np.bincount(owners[self._sieve.passing(hashes)], minlength=len(chunk))
             for index in np.flatnonzero(hits >= np.minimum(np.diff(bounds), at_least)).tolist():
                 yield first + index, distinct(hashes[bounds[index] : bounds[index + 1]])
             first += len(chunk)
 
     def _matches(self, shingles: Hashes, share: float, at_least: int) -> bool:
         index, owners, sizes = self._index
-        likely = shingles[self._may_have(shingles)]
+        likely = shingles[self._sieve.passing(shingles)]
         starts = np.searchsorted(index, likely)
         counts = np.searchsorted(index, likely, side="right") - starts
         if np.count_nonzero(counts) < max(at_least, share * min(self._fewest, len(shingles)) - 1e-9):
@@ -97,15 +96,6 @@ class References:
     def _counts(self, hashes: Hashes) -> npt.NDArray[np.intp]:
         index = self._index[0]
         return np.searchsorted(index, hashes, side="right") - np.searchsorted(index, hashes)
-
-    def _may_have(self, hashes: Hashes) -> npt.NDArray[np.intp]:
-        """The positions of the hashes that pass a two-probe Bloom filter: all that a reference has, and few others."""
-        first = np.flatnonzero(self._sieve.take(self._slots(hashes, 0)))
-        return first[self._sieve.take(self._slots(hashes[first], 1))]
-
-    def _slots(self, hashes: Hashes, probe: int) -> npt.NDArray[np.int64]:
-        bits = hashes << np.uint64(self._bits) if probe else hashes
-        return (bits >> np.uint64(64 - self._bits)).view(np.int64)
 
     def _indexed(self) -> tuple[Hashes, npt.NDArray[np.uint32], npt.NDArray[np.int64]]:
         """All references' distinct shingles, sorted; the reference of each; each reference's number of them."""

@@ -16,7 +16,7 @@ def fates(project, query):
 def test_a_document_by_id_url_or_place_gives_each_sentence_with_its_deciding_value(built):
     expected = [
         ("clean", "length", "length 3"),
-        ("clean", "archive_marks", "lacuna: □"),
+        ("clean", "archive_marks", "□"),
         ("deduped", "duplicate", "of a sentence in a0"),
         ("clean", "script", "ratio 0.0 < 0.15"),
     ]

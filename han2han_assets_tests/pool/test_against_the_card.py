@@ -141,5 +141,4 @@ def test_translations_are_cut_wherever_they_stand():
     ],
 )
 def test_archive_marks_by_kind(text, kind):
-    found = pl.select(rules.has_archive_mark(pl.lit(text)), kind=rules.mark_kind(pl.lit(text)))
-    assert found.row(0) == (kind is not None, kind)
+    assert pl.select(rules.mark_kind(rules.first_mark(pl.lit(text)))).item() == kind
