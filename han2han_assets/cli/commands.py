@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from han2han_assets.errors import UserError, plain_errors, printable
+from han2han_assets.tuning import tune_process
 
 if TYPE_CHECKING:
     from han2han_assets.recipe import Recipe
@@ -38,6 +39,7 @@ def main() -> None:
 
     With no recipe and no --hub, everything runs offline on a synthetic sample.
     """
+    tune_process()
 
 
 def with_recipe(command: Command) -> Command:

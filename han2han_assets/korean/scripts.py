@@ -34,12 +34,9 @@ def without_whitespace(texts: pl.Series) -> pl.Series:
     return squeezed.scatter(rare, squeezed.gather(rare).str.replace_all(f"[{WHITESPACE}]", ""))
 
 
-def nfkc(texts: pl.Series) -> pl.Series:
-    """Normalising is slow, so only texts that it could change go through it."""
-    doubtful = texts.str.contains(f"[^\n{STABLE}]").arg_true()
-    return texts.clone().scatter(doubtful, texts.gather(doubtful).str.normalize("NFKC"))
-
-
 def comparison_key(texts: pl.Series) -> pl.Series:
     """Equal for texts that differ only in whitespace or Unicode form."""
-    return without_whitespace(nfkc(texts))
+    # Normalising is slow, so only texts that it could change go through it.
+    doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
+    normalised = without_whitespace(texts.gather(doubtful).str.normalize("NFKC"))
+    return texts.str.replace_all(" ", "", literal=True).scatter(doubtful, normalised)

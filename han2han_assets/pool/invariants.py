@@ -10,7 +10,7 @@ from han2han_assets.pool.okhc import PUBLIC_DOMAIN
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.dataset import Finding
 from han2han_assets.stages.repeats import repeats
-from han2han_assets.stages.steps import ROW, evaluate
+from han2han_assets.stages.steps import ROW, Add, Batch
 from han2han_assets.stages.table import Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
@@ -134,14 +134,14 @@ def no_leakage(
     min_shared_shingles: int,
 ) -> Finding:
     """Nothing is from a leakage input that the recipe names."""
-    split = rows.read("okhc_id", "url", "text", "target", "transcription")
-    split = split.with_columns(keys=evaluate(split, leakage.keys(eval_sentences, articles, demo_article)))
+    split = Batch(rows.read("okhc_id").with_row_index(ROW), rows.take)
+    split.apply(Add("keys", leakage.keys(eval_sentences, articles, demo_article)))
     comparisons = (
         leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles),
         leakage.among(eval_sentences + articles, terminators),
         leakage.inside(demo_article),
     )
-    return split.filter(pl.any_horizontal(evaluate(split, found) for found in comparisons)).select("okhc_id")
+    return split.kept.filter(pl.any_horizontal([split.evaluate(found) for found in comparisons])).select("okhc_id")
 
 
 OF_EACH_SPLIT = (

@@ -72,12 +72,10 @@ def load_sentences(files: Pins, terminators: str) -> Callable[[pl.Series], pl.Se
 def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> Value:
     """Whether the ledger holds a sentence's document. Each document is compared once."""
 
-    def held(ids: pl.Series, urls: pl.Series, texts: pl.Series) -> pl.Series:
-        first = ids.is_first_distinct()
-        found = load_ledger(ledger, shingle_size).holds(urls.filter(first), texts.filter(first), share, at_least)
-        return ids.is_in(ids.filter(first).filter(found).implode())
+    def held(urls: pl.Series, texts: pl.Series) -> pl.Series:
+        return load_ledger(ledger, shingle_size).holds(urls, texts, share, at_least)
 
-    return Call(held, "okhc_id", "url", "text") if ledger else _NEVER
+    return Call(held, "url", "text", once_per="okhc_id") if ledger else _NEVER
 
 
 def keys(*inputs: Pins) -> Value:

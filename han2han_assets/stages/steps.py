@@ -11,10 +11,13 @@ DROPPED = pl.Schema({ROW: pl.UInt32, "reason": pl.String, "why": pl.String})
 
 
 class Call:
-    """A Python function of whole columns, for what an expression cannot say."""
+    """A Python function of whole columns, for what an expression cannot say.
 
-    def __init__(self, function: Callable[..., pl.Series], *columns: str) -> None:
-        self.function, self.columns = function, columns
+    With `once_per`, it sees only the first of the rows that share that column, and its answer goes to them all.
+    """
+
+    def __init__(self, function: Callable[..., pl.Series], *columns: str, once_per: str | None = None) -> None:
+        self.function, self.columns, self.once_per = function, columns, once_per
 
 
 Value = pl.Expr | Call
@@ -133,7 +136,13 @@ class Batch:
                 self.kept = drawn
 
     def evaluate(self, value: Value) -> pl.Series:
-        return evaluate(self._with(value), value)
+        if not isinstance(value, Call) or not value.once_per:
+            return evaluate(self._with(value), value)
+        keys = self._with(pl.col(value.once_per))[value.once_per]
+        firsts = self.kept.filter(keys.is_first_distinct())
+        answers = evaluate(Batch(firsts, self.load)._with(value), value)
+        answered = firsts.select(value.once_per, answer=answers)
+        return keys.to_frame().join(answered, on=value.once_per, how="left", maintain_order="left")["answer"]
 
     def _with(self, *values: Value | None) -> pl.DataFrame:
         needed = {name for value in values if value is not None for name in columns_of(value)}

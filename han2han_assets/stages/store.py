@@ -35,13 +35,10 @@ class Store:
         return Seal.of(self.path(name, side), ours=True)
 
     def read(self, part: Part, side: Side, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        table = self.mapped(part, side)
-        return pl.DataFrame(table if columns is None else table.select(columns))
-
-    def mapped(self, part: Part, side: Side) -> pa.Table:
         """Maps the file into memory, so only the rows that are used are ever loaded."""
         self.verify(part, side)
-        return pa.ipc.open_file(pa.memory_map(str(self.path(part.name, side)))).read_all()
+        table = pa.ipc.open_file(pa.memory_map(str(self.path(part.name, side)))).read_all()
+        return pl.DataFrame(table if columns is None else table.select(columns))
 
     def verify(self, part: Part, side: Side, *, reread: bool = False) -> None:
         if not getattr(part, side).holds(path := self.path(part.name, side), reread=reread):

@@ -5,7 +5,7 @@ however many stages it passes, and any row leads back to its line in an input fi
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,9 +28,14 @@ class Table:
     store: Store
     record: StageRecord
     parent: "Table | None"
+    _links: dict[int, npt.NDArray[np.uint32]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.starts[-1])
+
+    def __bool__(self) -> bool:
+        """An empty table is still a table."""
+        return True
 
     @cached_property
     def starts(self) -> Numbers:
@@ -115,7 +120,9 @@ class Table:
         return pl.concat(kept), pl.concat(dropped)
 
     def _rows_before(self, index: int) -> npt.NDArray[np.uint32]:
-        return np.asarray(self.store.mapped(self.record.parts[index], "kept")[ROW])
+        if index not in self._links:
+            self._links[index] = self.store.read(self.record.parts[index], "kept", [ROW])[ROW].to_numpy().copy()
+        return self._links[index]
 
     def _gather(self, index: int, rows: Numbers, columns: list[str]) -> pl.DataFrame:
         """`rows` are in order."""

@@ -9,8 +9,10 @@ So the text survives if each of its characters does.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
+from unicodedata import is_normalized
 
 import polars as pl
 
@@ -28,8 +30,20 @@ _HARMLESS = {
 _PROBE_CHARACTERS = 128
 
 
-def doubtful_pattern(spec: Spec, survive: Callable[[Sequence[str]], list[bool]]) -> str | None:
-    """A pattern that matches every text that might not survive. None if the argument does not cover the tokenizer."""
+@dataclass(frozen=True)
+class Shortcut:
+    doubtful: str  # a pattern that matches every text that might not survive
+    added: str | None  # the added tokens' characters, if the tokenizer applies NFKC
+
+    def never_comes_back(self, found: str) -> bool:
+        """Whether this is a character that NFKC replaces everywhere, which only an added token could bring back."""
+        return (
+            self.added is not None and len(found) == 1 and found not in self.added and not is_normalized("NFKC", found)
+        )
+
+
+def shortcut_for(spec: Spec, survive: Callable[[Sequence[str]], list[bool]]) -> Shortcut | None:
+    """None if the argument does not cover the tokenizer."""
     if not _is_covered(spec) or not all(survive(["가 가 a 1 . 가", "a", "1 a"])):
         return None
     added = [token["content"] for token in spec.get("added_tokens", ())]
@@ -39,7 +53,10 @@ def doubtful_pattern(spec: Spec, survive: Callable[[Sequence[str]], list[bool]])
         candidates = [character for character in candidates if character in pieces]
     safe = _surviving(candidates, survive)
     spelled_out = sorted({pl.escape_regex(token[:3]) for token in [*added, "<0x"]})
-    return "|".join([f"[^ {_ranges(safe)}]", "^ ", " $", "  ", *spelled_out])
+    doubtful = "|".join([f"[^ {_ranges(safe)}]", "^ ", " $", "  ", *spelled_out])
+    # With every byte to fall back on, a character that fails alone fails because it is normalised.
+    applies_nfkc = "NFKC" in _types(spec, "normalizer") and _encodes_any_byte(spec)
+    return Shortcut(doubtful, "".join(added) if applies_nfkc else None)
 
 
 def _is_covered(spec: Spec) -> bool:

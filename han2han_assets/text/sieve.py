@@ -1,31 +1,31 @@
-"""A Bloom filter of 64-bit hashes."""
+"""A Bloom filter of 64-bit hashes that looks at one word for each."""
 
 import numpy as np
 import numpy.typing as npt
 
 from han2han_assets.text.shingles import Hashes
 
-_MIXER = np.uint64(0xD6E8FEB86659FD93)
+_PATTERN_BITS = 12
+# Words with about five bits set. Which ones changes only the speed.
+_PATTERNS = np.bitwise_or.reduce(
+    np.uint64(1) << np.random.default_rng(0).integers(64, size=(5, 1 << _PATTERN_BITS), dtype=np.uint64)
+)
 
 
 class Sieve:
-    """Passes every hash that it was made from, and about one in 500 others."""
+    """Passes every hash that it was made from, and about one in 500 others. It reads only a hash's top 40 bits."""
 
     def __init__(self, hashes: Hashes) -> None:
-        self._bits = min(max(len(hashes).bit_length() + 2, 10), 31)
-        self._bytes = np.zeros(1 << self._bits, np.uint8)
-        for probe in (hashes, hashes * _MIXER):
-            np.bitwise_or.at(self._bytes, *self._places(probe))
+        """Quickest from sorted hashes."""
+        self._bits = min(max(len(hashes).bit_length() - 1, 1), 40 - _PATTERN_BITS)
+        self._words = np.zeros(1 << self._bits, np.uint64)
+        np.bitwise_or.at(self._words, *self._places(hashes))
 
     def passing(self, hashes: Hashes) -> npt.NDArray[np.intp]:
         """The positions of the hashes that pass."""
-        first = self._probe(hashes)
-        return first[self._probe(hashes[first] * _MIXER)]
+        slots, patterns = self._places(hashes)
+        return np.flatnonzero(self._words.take(slots) & patterns == patterns)
 
-    def _probe(self, hashes: Hashes) -> npt.NDArray[np.intp]:
-        slots, masks = self._places(hashes)
-        return np.flatnonzero((self._bytes.take(slots) & masks) != 0)
-
-    def _places(self, hashes: Hashes) -> tuple[npt.NDArray[np.int64], npt.NDArray[np.uint8]]:
-        top = (hashes >> np.uint64(61 - self._bits)).view(np.int64)
-        return top >> 3, np.uint8(1) << (top.astype(np.uint8) & np.uint8(7))
+    def _places(self, hashes: Hashes) -> tuple[npt.NDArray[np.int64], Hashes]:
+        top = (hashes >> np.uint64(64 - self._bits - _PATTERN_BITS)).view(np.int64)
+        return top >> _PATTERN_BITS, _PATTERNS.take(top & (len(_PATTERNS) - 1))

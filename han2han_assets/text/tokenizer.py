@@ -11,7 +11,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.once import once
 from han2han_assets.sources.lines import read_text
 from han2han_assets.sources.pins import Pin
-from han2han_assets.text.lossless import doubtful_pattern
+from han2han_assets.text.lossless import Shortcut, shortcut_for
 
 _BATCH_TEXTS = 4096
 
@@ -22,7 +22,9 @@ class Tokenizer:
         # A file's own truncation or padding would falsify counts.
         tokenizer.truncation = tokenizer.padding = None
         self._compiled = tokenizer.compile()
-        self._doubtful: Callable[[], str | None] = once(lambda: doubtful_pattern(json.loads(definition), self._survive))
+        self._shortcut: Callable[[], Shortcut | None] = once(
+            lambda: shortcut_for(json.loads(definition), self._survive)
+        )
 
     def count(self, texts: pl.Series) -> pl.Series:
         """Tokens in each text, without special tokens added."""
@@ -30,10 +32,13 @@ class Tokenizer:
 
     def round_trip_loss(self, texts: pl.Series, *, shortcut: bool = True) -> pl.Series:
         """What encoding and then decoding changes first in each text, or null. The shortcut changes only the speed."""
-        pattern = self._doubtful() if shortcut else None
-        doubtful = texts.str.contains(pattern or "").arg_true()
-        losses = pl.Series(self._losses(texts.gather(doubtful).to_list()), dtype=pl.String)
-        return pl.repeat(None, len(texts), dtype=pl.String, eager=True).scatter(doubtful, losses)
+        rule = self._shortcut() if shortcut else None
+        doubt = texts.str.extract(rule.doubtful if rule else "", 0)
+        fatal = [found for found in doubt.drop_nulls().unique() if rule and rule.never_comes_back(found)]
+        known = {found: loss for found, loss in zip(fatal, self._losses(fatal), strict=True) if loss}
+        losses = doubt.replace_strict(known, default=None, return_dtype=pl.String)
+        unknown = (doubt.is_not_null() & losses.is_null()).arg_true()
+        return losses.scatter(unknown, pl.Series(self._losses(texts.gather(unknown).to_list()), dtype=pl.String))
 
     def _survive(self, texts: Sequence[str]) -> list[bool]:
         return [loss is None for loss in self._losses(texts)]

@@ -288,7 +288,7 @@ import polars as pl
 from han2han_assets.sources.pins import Resolver
 from han2han_assets.text.tokenizer import load_tokenizer
 pin = Resolver().tokenizer("pool.tokenizer", "HuggingFaceTB/SmolLM2-135M-Instruct")
-print(len(pin.revision), load_tokenizer(pin).round_trips(pl.Series(["朝鮮의 新聞"])).item())
+print(len(pin.revision), load_tokenizer(pin).round_trip_loss(pl.Series(["朝鮮의 新聞"])).is_null().item())
 """
     result = shell("python", "-c", code, HF_HOME=tmp_path / "hf")
     if any(

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from han2han_assets.insight import diff as module
+from han2han_assets.stages import exports
 from han2han_assets.stages.manifest import Manifest, manifest_path
 from han2han_assets.text.sample_tokenizer import write_unigram
 from han2han_assets_tests.support import SYLLABLES, Project, han2han, shell, write_corpus, write_jsonl
@@ -180,7 +180,7 @@ def test_mistakes(original, copy):
 
 
 def test_rows_are_compared_as_multisets_across_batches(original, copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "_BATCH_ROWS", 3)
+    monkeypatch.setattr(exports, "BATCH_ROWS", 3)
     other, rows = Project(shutil.copytree(copy.folder, tmp_path / "other")), original.split("eval")
     picks = st.lists(st.integers(0, 4), max_size=8)
 

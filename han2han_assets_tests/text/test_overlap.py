@@ -24,7 +24,7 @@ def plainly_held(text, references, size, at_least):
     return any(len(ours & other) >= max(at_least, min(len(ours), len(other)) / 2) for other in theirs)
 
 
-TEXTS = st.lists(st.text("가나李\uf9e1 \n\u1100\u1161", max_size=40), min_size=1, max_size=8)
+TEXTS = st.lists(st.text("가나李\uf9e1 \n\u1100\u1161", max_size=60), min_size=1, max_size=8)
 
 
 @given(TEXTS, TEXTS, st.integers(1, 8), st.integers(1, 8))

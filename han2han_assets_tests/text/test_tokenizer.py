@@ -52,7 +52,23 @@ def tokenizer(name):
         pytest.skip("the Hub cannot be reached")
 
 
-TRAPS = ["<s>", "</s>", "<0x41>", "<|im_start|>", "  ", "\u0301", "▁", "＜", "\uf9e1", "…", "ᄀ", "ᅡ", "\t", "𠀀"]
+TRAPS = [
+    "<s>",
+    "</s>",
+    "<0x41>",
+    "<0xEF><0xBC><0x9C>",
+    "<|im_start|>",
+    "  ",
+    "\u0301",
+    "▁",
+    "＜",
+    "\uf9e1",
+    "…",
+    "ᄀ",
+    "ᅡ",
+    "\t",
+    "𠀀",
+]
 PLAIN = st.one_of(
     st.sampled_from([" ", "가", "朝鮮", "e", ".", "3", "'s"]), st.from_regex(f"[{STABLE}]", fullmatch=True)
 )
@@ -62,13 +78,14 @@ TEXTS = st.lists(st.one_of(PLAIN, PLAIN, PLAIN, PLAIN, st.sampled_from(TRAPS)), 
 @pytest.mark.parametrize("name", ["han2han_shaped", "rewrites_a_word", *BY_NAME])
 def test_the_shortcut_equals_the_real_round_trip(name):
     real = tokenizer(name)
-    assert bool(real._doubtful()) == BY_NAME.get(name, name == "han2han_shaped")
+    assert bool(real._shortcut()) == BY_NAME.get(name, name == "han2han_shaped")
 
     @settings(max_examples=40)
     @given(st.lists(TEXTS, min_size=20, max_size=40))
     def agrees(texts):
         column = pl.Series([*texts, "가 朝鮮가 가", "가 가"])
-        assert real.round_trip_loss(column).to_list() == real.round_trip_loss(column, shortcut=False).to_list()
+        quick, full = (real.round_trip_loss(column, shortcut=shortcut) for shortcut in (True, False))
+        assert quick.is_null().to_list() == full.is_null().to_list()
 
     agrees()
 

@@ -15,7 +15,8 @@ from han2han_assets_tests.support import RESERVED, SECRET, files_of, shell
 
 
 @pytest.fixture(autouse=True)
-def home(own_environment):
+def home(own_environment, tmp_path):
+    os.environ["DAGSTER_HOME"] = str(tmp_path / "home")
     return prepare_home()
 
 

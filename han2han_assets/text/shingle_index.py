@@ -1,0 +1,56 @@
+"""Which reference texts have which shingles."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import numpy.typing as npt
+
+from han2han_assets.errors import UserError
+from han2han_assets.text.shingles import Hashes, distinct
+from han2han_assets.text.sieve import Sieve
+
+Numbers = npt.NDArray[np.intp]
+
+MAX_TEXTS = 2**24 - 1  # leaves the 40 bits that the sieve reads
+
+
+class ShingleIndex:
+    """One sorted array of hashes, each with the number of its text in place of its lowest bits."""
+
+    def __init__(self, shingles: Iterable[tuple[Hashes, npt.NDArray[np.integer]]], texts: int) -> None:
+        if texts > MAX_TEXTS:
+            raise UserError(f"There are {texts:,} texts to compare with, and the limit is {MAX_TEXTS:,}.")
+        self._low = np.uint64((1 << texts.bit_length()) - 1)
+        self._entries = distinct(
+            np.concatenate([self._truncated(hashes) | owners.astype(np.uint64) for hashes, owners in shingles])
+        )
+        self.sizes = np.bincount(self._owners(self._entries), minlength=texts)  # distinct shingles of each text
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        """A quicker `find`, for many hashes of which few are here."""
+        return Sieve(self._entries)
+
+    def _truncated(self, hashes: Hashes) -> Hashes:
+        return hashes & ~self._low
+
+    def find(self, hashes: Hashes) -> tuple[Numbers, Numbers]:
+        """For each hash, where its entries start, and how many there are."""
+        wanted, last = self._truncated(hashes), len(self._entries) - 1
+        starts = np.searchsorted(self._entries, wanted)
+        if last < 0:
+            return starts, starts
+        # Most shingles are in one text or none, which needs no second search.
+        one, more = (self._truncated(self._entries[np.minimum(starts + step, last)]) == wanted for step in (0, 1))
+        counts = one.astype(np.intp)
+        counts[more] = np.searchsorted(self._entries, wanted[more] | self._low, side="right") - starts[more]
+        return starts, counts
+
+    def shared(self, starts: Numbers, counts: Numbers) -> Numbers:
+        """How many of the found shingles each text has."""
+        entries = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        return np.bincount(self._owners(self._entries[entries]), minlength=len(self.sizes))
+
+    def _owners(self, entries: Hashes) -> npt.NDArray[np.int64]:
+        return (entries & self._low).view(np.int64)
