@@ -32,13 +32,16 @@ class Seal(BaseModel, frozen=True):
         """Seal a file. `ours` means that we have just written it, so nobody else is still writing."""
         status = path.stat()
         settled = ours or time.time_ns() - status.st_ctime_ns > _SETTLED_AFTER_NS
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
         return cls(size=status.st_size, digest=digest, stamp=_stamp(status) if settled else None)
 
     def vouches_for(self, path: Path) -> bool:
         """Whether the stamp alone shows that the file is untouched."""
-        return path.is_file() and self.stamp == _stamp(path.stat())
+        try:
+            return self.stamp == _stamp(path.stat())
+        except (FileNotFoundError, NotADirectoryError):
+            return False
 
     def holds(self, path: Path, *, reread: bool = False) -> bool:
         if not reread and self.vouches_for(path):

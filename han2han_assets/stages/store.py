@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from han2han_assets.files import Seal, atomic
 from han2han_assets.stages.records import Part, Parts, StageRecord
 
 WORK = ".work"
+_SMALL_BYTES = 256 << 10
 Side = Literal["kept", "dropped"]
 SIDES: tuple[Side, Side] = ("kept", "dropped")
 _OUR_FILE = re.compile(r"([0-9a-f]{32})(-\d+\.(kept|dropped)\.arrow|\.json)(\.[0-9a-f]{8}\.tmp)?")
@@ -37,7 +39,11 @@ class Store:
     def read(self, part: Part, side: Side, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """Maps the file into memory, so only the rows that are used are ever loaded."""
         self.verify(part, side)
-        table = pa.ipc.open_file(pa.memory_map(str(self.path(part.name, side)))).read_all()
+        path, seal = self.path(part.name, side), getattr(part, side)
+        if seal.size < _SMALL_BYTES:
+            rows = _read_small(path, seal.digest)
+            return rows if columns is None else pl.DataFrame([rows[name] for name in columns])
+        table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
         return pl.DataFrame(table if columns is None else table.select(columns))
 
     def verify(self, part: Part, side: Side, *, reread: bool = False) -> None:
@@ -59,3 +65,9 @@ class Store:
         for path in self.folder.glob("*"):
             if (ours := _OUR_FILE.fullmatch(path.name)) and (ours[1] not in keys or path.suffix == ".tmp"):
                 path.unlink()
+
+
+@lru_cache(maxsize=2048)
+def _read_small(path: Path, digest: str) -> pl.DataFrame:
+    """Opening a small file costs more than its rows do."""
+    return pl.read_ipc(path.read_bytes())

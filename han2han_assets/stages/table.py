@@ -128,7 +128,7 @@ class Table:
         """`rows` are in order."""
         stored = self.store.read(self.record.parts[index], "kept", columns)
         steps = np.diff(rows, prepend=-1)
-        if np.count_nonzero(steps) * _SPARSE < stored.height:
+        if max(int(np.count_nonzero(steps)), _SPARSE) * _SPARSE < stored.height:
             # Copied, or the few rows would keep all the pages around them in memory.
             copied = pl.DataFrame(stored[rows[steps > 0]].to_arrow(compat_level=pl.CompatLevel.oldest()))
             return copied[np.cumsum(steps > 0) - 1]

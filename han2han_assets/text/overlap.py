@@ -21,8 +21,10 @@ class References:
 
     def __init__(self, texts: pl.Series, shingle_size: int = 8) -> None:
         self.size = shingle_size
-        self.keys = comparison_key(texts.drop_nulls())
-        self._index = ShingleIndex(self._shingles(), len(self.keys))
+        self.keys = pl.concat(map(_keys_of, _chunks(texts.drop_nulls(), 8 * _CHUNK_BYTES)))
+        self._index = ShingleIndex(
+            self._shingles(), len(self.keys), int(self.keys.str.len_chars().cast(pl.Int64).sum())
+        )
 
     def contain(self, keys: pl.Series) -> pl.Series:
         """Which of the comparison keys stand whole inside a reference."""
@@ -50,9 +52,7 @@ class References:
         are in the other. A text with fewer shingles than that matches when it stands whole in a reference."""
         if self.keys.is_empty() or texts.is_empty():
             return pl.repeat(False, len(texts), eager=True)
-        lines = texts.str.split("\n").to_frame("key").with_row_index().explode("key")
-        lines = lines.with_columns(comparison_key(lines["key"]))  # by line, as few lines need normalising
-        keys = lines.group_by("index", maintain_order=True).agg(pl.col("key").str.join(""))["key"]
+        keys = pl.concat(map(_keys_of, _chunks(texts, 8 * _CHUNK_BYTES)))
         held, short = np.zeros(len(keys), bool), []
         for index, shingles in self._suspects(keys, at_least):
             if len(shingles) < at_least:
@@ -104,8 +104,15 @@ class References:
             first += len(chunk)
 
 
-def _chunks(texts: pl.Series) -> Iterator[pl.Series]:
+def _keys_of(texts: pl.Series) -> pl.Series:
+    """`comparison_key` for long texts: line by line, as few lines need normalising."""
+    lines = texts.str.split("\n").to_frame("key").with_row_index().explode("key")
+    lines = lines.with_columns(comparison_key(lines["key"]))
+    return lines.group_by("index", maintain_order=True).agg(pl.col("key").str.join(""))["key"]
+
+
+def _chunks(texts: pl.Series, size: int = _CHUNK_BYTES) -> Iterator[pl.Series]:
     """Slices small enough for the processor's cache. There is always one."""
-    chunk = texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy() // _CHUNK_BYTES
+    chunk = texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy() // size
     cuts = [0, *(np.flatnonzero(np.diff(chunk)) + 1).tolist(), len(texts)]
     return (texts[start:stop] for start, stop in pairwise(cuts))

@@ -18,14 +18,20 @@ MAX_TEXTS = 2**24 - 1  # leaves the 40 bits that the sieve reads
 class ShingleIndex:
     """One sorted array of hashes, each with the number of its text in place of its lowest bits."""
 
-    def __init__(self, shingles: Iterable[tuple[Hashes, npt.NDArray[np.integer]]], texts: int) -> None:
+    def __init__(self, shingles: Iterable[tuple[Hashes, npt.NDArray[np.integer]]], texts: int, at_most: int) -> None:
+        """`shingles` gives whole texts at a time: hashes, and the number of each one's text."""
         if texts > MAX_TEXTS:
             raise UserError(f"There are {texts:,} texts to compare with, and the limit is {MAX_TEXTS:,}.")
         self._low = np.uint64((1 << texts.bit_length()) - 1)
-        self._entries = distinct(
-            np.concatenate([self._truncated(hashes) | owners.astype(np.uint64) for hashes, owners in shingles])
-        )
-        self.sizes = np.bincount(self._owners(self._entries), minlength=texts)  # distinct shingles of each text
+        self.sizes = np.zeros(texts, np.int64)  # distinct shingles of each text
+        entries, filled = np.empty(at_most, np.uint64), 0
+        for hashes, owners in shingles:
+            some = distinct(self._truncated(hashes) | owners.astype(np.uint64))
+            np.add.at(self.sizes, self._owners(some), 1)
+            entries[filled : filled + len(some)] = some
+            filled += len(some)
+        self._entries = entries[:filled]
+        self._entries.sort()
 
     @cached_property
     def sieve(self) -> Sieve:

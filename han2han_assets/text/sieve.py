@@ -5,6 +5,7 @@ import numpy.typing as npt
 
 from han2han_assets.text.shingles import Hashes
 
+_SLICE = 1 << 18
 _PATTERN_BITS = 12
 # Words with about five bits set. Which ones changes only the speed.
 _PATTERNS = np.bitwise_or.reduce(
@@ -19,7 +20,8 @@ class Sieve:
         """Quickest from sorted hashes."""
         self._bits = min(max(len(hashes).bit_length() - 1, 1), 40 - _PATTERN_BITS)
         self._words = np.zeros(1 << self._bits, np.uint64)
-        np.bitwise_or.at(self._words, *self._places(hashes))
+        for start in range(0, len(hashes), _SLICE):
+            np.bitwise_or.at(self._words, *self._places(hashes[start : start + _SLICE]))
 
     def passing(self, hashes: Hashes) -> npt.NDArray[np.intp]:
         """The positions of the hashes that pass."""
