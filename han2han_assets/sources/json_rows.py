@@ -12,7 +12,7 @@ from han2han_assets.sources.lines import Block, bad_line, read_blocks
 
 Fields = Sequence[str]  # each is read as text; `a.b` reaches into an object
 
-MAX_NESTING = 900
+MAX_NESTING = 1000  # about: Python and Polars each stop near it
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -46,7 +46,7 @@ def decode(path: Path, line: int, text: str) -> Any:
         problem += " Is the file cut off?" if at_the_end else " Write one JSON object on each line, and nothing else."
         raise bad_line(path, line + error.lineno - 1, problem) from None
     except RecursionError:
-        raise bad_line(path, line, f"nested deeper than the limit of {MAX_NESTING} levels.") from None
+        raise bad_line(path, line, f"nested deeper than the limit of about {MAX_NESTING:,} levels.") from None
     except ValueError:
         raise bad_line(path, line, "holds a number with too many digits.") from None
 

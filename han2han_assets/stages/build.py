@@ -71,6 +71,8 @@ class Build:
 
     def pin(self) -> Head:
         """Find the inputs and fix them by their content."""
+        for leftover in self.work.glob("*.json.????????.tmp"):  # of a killed build
+            leftover.unlink()
         refuse_mixing(self.out, self.dataset.name, self.sample)
         earlier = Head.load(self.work / "head.json")
         named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section

@@ -1,5 +1,6 @@
 """Writes a dataset's release: its files, manifest, card and stats."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from han2han_assets.stages.manifest import (
     stats_path,
 )
 from han2han_assets.stages.release_checks import differences_in, files_match_manifest, plan_of
-from han2han_assets.stages.switch import switched
+from han2han_assets.stages.switch import recover, switched
 
 
 def release(build: Build, verdicts: Sequence[Verdict]) -> bool:
@@ -38,9 +39,9 @@ def release(build: Build, verdicts: Sequence[Verdict]) -> bool:
     # The head holds local paths, so it stays out of the release. `Build.released` finds it by the fingerprint.
     head = build.head.model_copy(update={"section": build.section.model_dump(mode="json")})
     head.save(build.store(RELEASE).record_path(fingerprint))
-    plan = plan_of(build)
+    plan, folder = plan_of(build), build.out / build.dataset.folder
+    recover(folder.resolve())
     earlier = Manifest.find(build.out, build.dataset)
-    folder = build.out / build.dataset.folder
     reused = bool(earlier) and files_match_manifest(build) is None and differences_in(folder, plan) is None
     if not reused:
         _write(build, plan, verdicts, earlier)
@@ -53,7 +54,11 @@ def release(build: Build, verdicts: Sequence[Verdict]) -> bool:
 def _write(build: Build, plan: Release, verdicts: Sequence[Verdict], earlier: Manifest | None) -> None:
     name, folder = build.dataset.name, build.out / build.dataset.folder
     _refuse_overwriting(build, plan)
-    with switched(folder, without=[*plan.files, *(earlier.files if earlier else ())]) as staging:
+    # The stats are written ahead, so that a full disk cannot part them from their release.
+    stats = stats_path(build.out, name)
+    pending = stats.with_name(f".{stats.name}.pending")
+    replaced = [*plan.files, *(earlier.files if earlier else ())]
+    with switched(folder, without=replaced, then=lambda: pending.replace(stats)) as staging:
         files = {path: _write_file(staging / path, file) for path, file in plan.files.items()}
         manifest = _manifest(build, plan, files, verdicts)
         manifest.save(manifest_path(staging, name))
@@ -61,10 +66,8 @@ def _write(build: Build, plan: Release, verdicts: Sequence[Verdict], earlier: Ma
         write_text(staging / CARD_HASH, sha256_of(staging / CARD))
         for path in (manifest_path(staging, name), staging / CARD, staging / CARD_HASH):
             flush(path)
-        # Written ahead, so that a full disk cannot part the stats from their release.
-        stats = stats_path(build.out, name)
-        manifest.save(pending := stats.with_name(f".{stats.name}.pending"))
-    pending.replace(stats)
+        pending.parent.mkdir(exist_ok=True)
+        shutil.copyfile(manifest_path(staging, name), pending)
 
 
 def _refuse_overwriting(build: Build, plan: Release) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from han2han_assets.files import exchange, flush
 
 
 @contextmanager
-def switched(folder: Path, without: Collection[str]) -> Iterator[Path]:
+def switched(folder: Path, without: Collection[str], then: Callable[[], object]) -> Iterator[Path]:
     """Yield a twin of `folder` that lacks the files `without`. It takes the folder's place if the block succeeds.
 
-    The twin's files are hard links, so the block may add files but must not write to those that are there.
+    The twin's files are hard links, so the block may add files but must not write to those that are there. `then` is
+    called the moment that the switch is made.
     """
     folder = folder.resolve()
-    recover(folder)
     staging, previous = _beside(folder, "staging"), _beside(folder, "previous")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -27,6 +27,7 @@ def switched(folder: Path, without: Collection[str]) -> Iterator[Path]:
         if not exchange(staging, folder):
             folder.rename(previous)
             staging.rename(folder)
+        then()
         flush(folder.parent)
     finally:
         recover(folder)
