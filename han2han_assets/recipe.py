@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -101,7 +102,12 @@ def keys_of(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a key given twice, where YAML would silently keep the last."""
+    """Refuses a key given twice, where YAML would silently keep the last, and a number that it would read as octal."""
+
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+        if node.tag.endswith(":int") and re.fullmatch(r"[-+]?0[0-9_]+", str(node.value)):
+            raise yaml.MarkedYAMLError(problem="write the number without leading zeros", problem_mark=node.start_mark)
+        return super().construct_scalar(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -122,7 +128,9 @@ def _read(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be a recipe.") from None
+    except (yaml.YAMLError, ValueError) as error:
         raise UserError(f"{path} is not valid YAML in UTF-8: {str(error).splitlines()[0]}.") from None
     if not isinstance(keys, dict | None):
         raise UserError(f"{path} should hold keys, such as `pool:`. `han2han init` writes an example.")

@@ -44,7 +44,10 @@ def find(build: Build, query: str) -> Found | None:
 def text_tests(query: str) -> Iterator[TextTest]:
     """As typed, which is quick. Then with any spacing, in either Unicode form."""
     yield lambda text: text.str.contains(query, literal=True)
-    forms = {"".join(form.split())[:_MAX_LOOSE_CHARACTERS] for form in (query, unicodedata.normalize("NFC", query))}
+    forms = {
+        "".join(form.split())[:_MAX_LOOSE_CHARACTERS]
+        for form in (query, *(unicodedata.normalize(form, query) for form in ("NFC", "NFD")))
+    }
     loose = "|".join(r"\s*".join(map(pl.escape_regex, form)) for form in sorted(forms))
     yield lambda text: text.str.contains(loose)
 
@@ -71,11 +74,9 @@ def _by_name(build: Build, query: str) -> Iterator[tuple[str, pl.Expr]]:
         else:
             yield name, pl.col(name) == query
     if place := re.fullmatch(r"(.+\.\w+):([0-9]{1,12})", query):
-        file = pl.col("file")
-        yield (
-            "file and line",
-            (pl.col("line") == int(place[2])) & ("/" + file).str.ends_with("/" + place[1].split("/")[-1]),
-        )
+        stored, asked = "/" + pl.col("file"), "/" + place[1]
+        same_file = stored.str.ends_with(asked) | pl.lit(asked).str.ends_with(stored)
+        yield "file and line", (pl.col("line") == int(place[2])) & same_file
 
 
 def _scan(table: Table, condition: pl.Expr) -> pl.Series:

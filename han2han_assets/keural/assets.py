@@ -196,6 +196,7 @@ def release(train: Table, validation: Table, test: Table, build: Build) -> Relea
 KEURAL.check(invariants.some_rows_left, uncontaminated)
 KEURAL.check(invariants.language_ratio, uncontaminated, blocking=False)
 KEURAL.check(invariants.contamination_checked, uncontaminated, blocking=False)
+KEURAL.check(invariants.split_shares, assigned, blocking=False)
 KEURAL.check(invariants.splits_disjoint, train)
 for invariant in invariants.OF_EACH_SPLIT:
     KEURAL.check(invariant, test, validation, train)

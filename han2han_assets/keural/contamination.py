@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 import polars as pl
 
 from han2han_assets.errors import UserError
+from han2han_assets.keural import pii
 from han2han_assets.keural.turns import plain_text
-from han2han_assets.korean.scripts import comparison_key
+from han2han_assets.korean.scripts import comparison_key, composed
 from han2han_assets.once import once
 from han2han_assets.sources.json_rows import well_formed
 from han2han_assets.sources.lines import read_text
@@ -63,9 +64,11 @@ def _items(file: Pin) -> pl.Series:
     else:
         items = [well_formed(text) for _, record in read_records(file.path) for text in _texts_under(record, fields)]
         remedy = f"Name its text columns in keural.benchmark_fields; it has: {field_names(first_record(file.path))}"
-    if not (items := [item for item in dict.fromkeys(items) if item.strip()]):
-        raise UserError(f"{file.path} has no text to compare with. {remedy}.")
-    return pl.Series(items)
+    if not (items := [item for item in dict.fromkeys(items) if len("".join(item.split())) >= _MIN_WHOLE_TURN]):
+        raise UserError(f"{file.path} has no text to compare with ({_MIN_WHOLE_TURN} characters or more). {remedy}.")
+    # The dialogues are masked by now, so an item with a phone number must be found masked too.
+    texts = composed(pl.Series(items))
+    return pl.concat([texts, pii.mask(texts, json.loads(dict(file.options)["masks"]))]).unique(maintain_order=True)
 
 
 def _texts_under(record: object, fields: Collection[str]) -> Iterator[str]:

@@ -26,7 +26,7 @@ def pin(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
     """Each file carries its source's settings, so that a stage needs nothing else to read or collect it."""
     tokenizer = resolver.tokenizer("keural.tokenizer", recipe.tokenizer)
     benchmarks = resolver.files("keural.benchmarks", recipe.benchmarks)
-    fields = json.dumps(recipe.benchmark_fields)
+    comparing = {"fields": json.dumps(recipe.benchmark_fields), "masks": json.dumps(recipe.mask.kinds)}
     files: list[Pin] = []
     for source in recipe.sources:
         limits = json.dumps([source.max_rows, source.group, recipe.group_rows.get(source.group or "")])
@@ -38,7 +38,7 @@ def pin(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
     return {
         "files": tuple(files),
         "tokenizer": tokenizer,
-        "benchmarks": tuple(file.with_options(fields=fields) for file in benchmarks),
+        "benchmarks": tuple(file.with_options(**comparing) for file in benchmarks),
     }
 
 

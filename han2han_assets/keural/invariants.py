@@ -34,6 +34,18 @@ def language_ratio(rows: Table, korean_share: float, korean_share_tolerance: flo
     return f"{measured:.1%} of the rows are Korean, and the aim is {korean_share:.0%}."
 
 
+def split_shares(rows: Table, validation_share: float, test_share: float) -> Finding:
+    """Each language's held-out splits have about their share. Dialogues that open alike cannot be parted."""
+    aim = pl.col("split").replace_strict({"validation": validation_share, "test": test_share}, return_dtype=pl.Float64)
+    found = rows.read("lang", "split")
+    sizes = found.group_by("lang").len("total").join(pl.DataFrame({"split": ["validation", "test"]}), how="cross")
+    sizes = sizes.join(found.group_by("lang", "split").len("rows"), on=["lang", "split"], how="left").fill_null(0)
+    wanted, got = (aim * pl.col("total")).ceil(), pl.col("rows")
+    off = sizes.filter((got < wanted / 2) | (got > wanted * 2)).sort("lang", "split")
+    gaps = [f"{lang}/{split} has {count:,} of {total:,} rows" for lang, total, split, count in off.rows()]
+    return f"Far from the recipe's shares: {', '.join(gaps)}." if gaps else None
+
+
 def contamination_checked(benchmarks: tuple[Pin, ...]) -> Finding:
     """The recipe names benchmarks to compare the corpus with."""
     return None if benchmarks else "Contamination was not checked: the recipe names nothing under keural.benchmarks."

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from han2han_assets.keural.recipe import Reading
+from han2han_assets.sources.json_rows import lookup
 from han2han_assets.sources.lines import bad_line
-from han2han_assets.sources.records import Record, Records, field_names, quotable, read_records
+from han2han_assets.sources.records import Record, Records, field_names, format_of, quotable, read_records
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
 TOOL = "tool"
@@ -47,9 +48,12 @@ def read_dialogues(path: Path, source: Reading, max_oasst_turns: int) -> Dialogu
             yield from _oasst(cursor, source.lang, max_oasst_turns)
         else:
             turns_of = _layout(source)
-            yield from ((cursor.line, turns_of(record)) for record in cursor)
+            yield from ((cursor.line, [*_preamble(record, source), *turns_of(record)]) for record in cursor)
     except _BadRecordError as error:
-        raise bad_line(path, cursor.line, f"{error} Is `{source.layout}` the layout of {source.name}?") from None
+        header = " The header must be the first line, with commas between the names." * (format_of(path) == "csv")
+        raise bad_line(
+            path, cursor.line, f"{error} Is `{source.layout}` the layout of {source.name}?{header}"
+        ) from None
 
 
 def _layout(source: Reading) -> Callable[[Record], Turns]:
@@ -71,11 +75,24 @@ def _layout(source: Reading) -> Callable[[Record], Turns]:
     }[source.layout]
 
 
+def _preamble(record: Record, source: Reading) -> Turns:
+    """Alpaca and ShareGPT rows may carry a `system` text, and Alpaca rows the `history` of earlier exchanges."""
+    if source.layout not in ("alpaca", "sharegpt"):
+        return []
+    history = (source.layout == "alpaca" and record.get("history")) or []
+    if not isinstance(history, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in history):
+        raise _BadRecordError("`history` is not a list of [instruction, answer] pairs.")
+    earlier = [(role, _text(text)) for pair in history for role, text in zip((USER, ASSISTANT), pair, strict=True)]
+    return [(SYSTEM, _text(record.get("system")))] * bool(record.get("system")) + earlier
+
+
 def _pair(record: Record, user: str, assistant: str, context: str = "", prefixes: tuple[str, str] = ("", "")) -> Turns:
     question, answer = (
         _text(_field(record, column)).lstrip().removeprefix(prefix)
         for column, prefix in zip((user, assistant), prefixes, strict=True)
     )
+    if context and context not in record and (miscased := [key for key in record if key.lower() == context]):
+        raise _BadRecordError(f"there is `{miscased[0]}` but no `{context}`.")
     # Consecutive turns by one speaker are joined later, and blank ones dropped.
     return [(USER, question), *([(USER, _text(record.get(context)))] if context else []), (ASSISTANT, answer)]
 
@@ -87,9 +104,21 @@ def _turn_list(record: Record, column: str, roles: dict[str, str] = _ROLES) -> T
             turns = json.loads(turns)
         except (ValueError, RecursionError):
             raise _BadRecordError(f"`{column}` is text, but not a JSON list of turns.") from None
-    if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
-        raise _BadRecordError(f"`{column}` is not a list of turns.")
-    return [_turn(turn, roles) for turn in turns]
+    return [_turn(turn, roles) for turn in _objects(turns, column)]
+
+
+def _objects(value: object, name: str) -> list[Record]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise _BadRecordError(f"`{name}` is not a list of turns.")
+    return value
+
+
+def _flag(record: Record, name: str) -> bool | None:
+    """CSV has its booleans as text."""
+    written = _text(record.get(name)).strip().lower()
+    if written not in ("", "true", "false", "1", "0"):
+        raise _BadRecordError(f"`{name}` is neither true nor false.")
+    return written in ("true", "1") if written else None
 
 
 def _turn(turn: Record, roles: dict[str, str] = _ROLES) -> tuple[str, str]:
@@ -112,10 +141,10 @@ def _oasst(cursor: _Cursor, lang: str, max_turns: int) -> Dialogues:
         while waiting:
             message, parent = waiting.pop()
             name = _text(_field(message, "message_id"))
-            valid = not message.get("deleted") and message.get("review_result") is not False
+            valid = _flag(message, "deleted") is not True and _flag(message, "review_result") is not False
             turn = _turn(message)
             messages[name] = cursor.line, _text(parent) or None, turn, valid and _field(message, "lang") == lang
-            waiting += [(reply, name) for reply in reversed(message.get("replies") or [])]
+            waiting += [(reply, name) for reply in reversed(_objects(message.get("replies") or [], "replies"))]
     for line, parent, turn, valid in messages.values():
         thread = [turn]
         while valid and parent in messages and len(thread) < max_turns:
@@ -127,15 +156,22 @@ def _oasst(cursor: _Cursor, lang: str, max_turns: int) -> Dialogues:
 
 def _field(record: Record, *names: str) -> Any:
     """The first of the fields that has a value. One of them must be there, if only as null."""
+    present = False
     for name in names:
-        if (value := record.get(name)) is not None:
+        value = record[name] if name in record else lookup(record, name) if "." in name else ...
+        if value is not None and value is not ...:
             return value
-    if any(name in record for name in names):
+        present |= value is None
+    if present:
         return None
     raise _BadRecordError(f"there is no `{names[0]}`, only: {field_names(record)}.")
 
 
 def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):  # a binary column in Parquet; what is not UTF-8 counts as broken text
+        return value.decode(errors="replace")
     if isinstance(value, list | dict):
         raise _BadRecordError("a list or an object stands where text is expected.")
-    return value if isinstance(value, str) else "" if value is None else str(value)
+    return "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)

@@ -117,6 +117,7 @@ class Masks(Keys):
 
 class KeuralRecipe(Section):
     source_keys = ("sources", "group_rows", "tokenizer", "benchmarks", "benchmark_fields")
+    other_pinned_keys = ("mask",)
 
     sources: Annotated[list[Source], Field(min_length=1)] = CARD_SOURCES
     """Where the dialogues come from. Of two duplicates, the one from the earlier source stays."""
@@ -127,8 +128,9 @@ class KeuralRecipe(Section):
     benchmarks: Files = Field(default_factory=list)
     """Evaluation sets that must not be trained on: tables, or plain text with an item on each line."""
     benchmark_fields: list[str] = (
-        "question prompt instruction input context passage query text content turns output answer response".split()
-    )
+        "question problem sentence prompt instruction input context passage query text content turns "
+        "output answer response"
+    ).split()
     """The fields of a benchmark's rows that are compared, at any depth."""
     seed: Whole = 42
     """Seed of the collection and of the splits."""
@@ -142,7 +144,7 @@ class KeuralRecipe(Section):
     """Characters in a shingle, for near-duplicates."""
     min_repeats: Annotated[Size, Field(ge=2)] = MIN_REPEATS
     """How often a passage must repeat to be degenerate."""
-    min_repeated_share: Share = MIN_SHARE
+    min_repeated_share: Annotated[Share, Field(gt=0)] = MIN_SHARE
     """How much of its turn the repeats must fill."""
     encoding: Literal["deepseek", "eot"] = "deepseek"
     """The layout of `text`: DeepSeek's published one, or the original card's with <|EOT|>."""

@@ -67,8 +67,6 @@ def _reason(text: str, start: int, width: int, min_repeats: int, min_share: floa
 
 def degenerate(messages: pl.Series, min_repeats: int, min_share: float) -> pl.Series:
     """For each dialogue, a description of its first loop that quotes none of it; otherwise null."""
-    if min_repeats < 2 or not 0 < min_share <= 1:
-        raise ValueError("min_repeats must be at least 2, and min_share above 0 and at most 1")
     turns = pl.LazyFrame({"text": messages.list.eval(content)}).with_row_index("dialogue").explode("text")
     probes = _recurring_probes(turns.with_row_index("turn"), min_repeats, min_share)
     reasons: list[str | None] = [None] * len(messages)

@@ -15,8 +15,9 @@ def shown(texts: pl.DataFrame, mask: Masks, benchmarks: tuple[Pin, ...]) -> pl.D
     clear = pl.repeat(True, texts.height, eager=True)
     for column in texts:
         if column.dtype == MESSAGES:
-            cells = turns.masked(turns.joined(column), kinds)
-            clear &= benchmark_in(cells, benchmarks).is_null()
+            whole = turns.joined(column)
+            cells = turns.masked(whole, kinds)
+            clear &= benchmark_in(whole, benchmarks).is_null()
         else:
             cells = pii.mask(column, kinds)
         texts = texts.with_columns(cells.alias(column.name))

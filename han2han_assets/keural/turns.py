@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from han2han_assets.keural import pii
-from han2han_assets.korean.scripts import WHITESPACE, comparison_key
+from han2han_assets.korean.scripts import WHITESPACE, comparison_key, composed
 from han2han_assets.text import chat
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, turns_of
 
@@ -15,20 +15,24 @@ _role, _content = pl.col("role"), pl.col("content")
 
 def joined(dialogues: pl.Series) -> pl.Series:
     """Without blank turns, and with one speaker's consecutive turns as one."""
-    return dialogues_of(_join(turns_of(dialogues)), len(dialogues))
+    return dialogues_of(_join(_filled_turns(dialogues)), len(dialogues))
 
 
 def structured(dialogues: pl.Series) -> pl.Series:
     """Joined, and trimmed to run from the first user turn to the last assistant turn. An opening system turn stays."""
-    turns = turns_of(dialogues).filter(~is_blank(_content))
     begun = pl.col("begun")
     unfinished = ((_role == ASSISTANT) & begun).cum_max(reverse=True).over("dialogue")
-    turns = turns.with_columns(begun=(_role == USER).cum_max().over("dialogue"))
+    turns = _filled_turns(dialogues).with_columns(begun=(_role == USER).cum_max().over("dialogue"))
     return dialogues_of(_join(turns.filter(unfinished & (begun | (_role == SYSTEM)))), len(dialogues))
 
 
+def _filled_turns(dialogues: pl.Series) -> pl.DataFrame:
+    """Trimmed, and composed: the Korean words that the masking looks for do not match decomposed Hangul."""
+    turns = turns_of(dialogues).filter(~is_blank(_content))
+    return turns.with_columns(composed(turns["content"].str.strip_chars(WHITESPACE)))
+
+
 def _join(turns: pl.DataFrame) -> pl.DataFrame:
-    turns = turns.filter(~is_blank(_content)).with_columns(_content.str.strip_chars(WHITESPACE))
     runs = turns.group_by(run=pl.struct("dialogue", "role").rle_id(), maintain_order=True)
     return runs.agg(pl.col("dialogue", "role").first(), _content.str.join("\n\n"))
 

@@ -35,8 +35,14 @@ def without_whitespace(texts: pl.Series) -> pl.Series:
 
 
 def comparison_key(texts: pl.Series) -> pl.Series:
-    """Equal for texts that differ only in whitespace or Unicode form."""
+    """Equal for texts that differ only in whitespace, invisible characters or Unicode form."""
     # Normalising is slow, so only texts that it could change go through it.
     doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
-    normalised = without_whitespace(texts.gather(doubtful).str.normalize("NFKC"))
+    normalised = without_whitespace(texts.gather(doubtful).str.replace_all(r"\p{Cf}", "").str.normalize("NFKC"))
     return texts.str.replace_all(" ", "", literal=True).scatter(doubtful, normalised)
+
+
+def composed(texts: pl.Series) -> pl.Series:
+    """In NFC, for each text that has decomposed Hangul or a combining mark."""
+    doubtful = texts.str.contains(r"[\p{M}\u1100-\u11ff]").arg_true()
+    return texts.clone().scatter(doubtful, texts.gather(doubtful).str.normalize("NFC"))

@@ -9,9 +9,9 @@ from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.once import once
-from han2han_assets.sources.lines import read_text
+from han2han_assets.sources.lines import bad_line, read_text
 from han2han_assets.sources.pins import Pin
-from han2han_assets.sources.records import first_record, has_rows
+from han2han_assets.sources.records import field_names, first_record, has_rows, read_records
 from han2han_assets.sources.rows import read_rows, require
 from han2han_assets.stages.steps import Call, Value
 from han2han_assets.text.overlap import References
@@ -20,7 +20,9 @@ from han2han_assets.text.sieve import Sieve
 Pins = tuple[Pin, ...]
 
 _NEVER = pl.lit(False)
-_MISNAMED = {"text": ("text", "body", "content"), "url": ("url", "link", "uri")}
+_MEANT = dict.fromkeys(("text", "body", "content", "본문", "내용"), "text") | dict.fromkeys(
+    ("url", "link", "uri"), "url"
+)
 _JUDGED_CHARACTERS = 1000  # of a displayed text, which is shorter still
 
 
@@ -58,7 +60,9 @@ def load_references(files: Pins) -> References:
 def load_sentences(files: Pins, terminators: str) -> Callable[[pl.Series], pl.Series]:
     """A test of comparison keys, for being a line or a sentence of the files."""
     text = pl.lit(load_texts(files))
-    pieces = pl.select(pl.concat_list(text.str.split("\n"), split_sentences(text, terminators))).to_series()
+    pieces = pl.select(
+        pl.concat_list(text.str.split("[\n\t]", literal=False), split_sentences(text, terminators))
+    ).to_series()
     known = comparison_key(pieces.explode().drop_nulls()).unique()
     sieve = Sieve(known.hash().to_numpy())
 
@@ -131,12 +135,20 @@ def _page_of(urls: pl.Series) -> pl.Series:
 def _ledger_rows(file: Pin) -> pl.DataFrame:
     file.verify()
     rows = pl.concat(read_rows(file.path, ["url", "text"], optional=("url", "text")))
-    require(file.path, rows, _filled("url") | _filled("text"), "a ledger row needs `url` or `text`.")
-    for name, others in _MISNAMED.items():
-        if rows[name].is_null().all() and (
-            found := [key for key in first_record(file.path) if key.lower() in others and key != name]
-        ):
-            raise UserError(f"{file.path} has `{found[0]}` but no `{name}`. Rename the column to `{name}`.")
+    # A column under another name would be ignored, and its documents let through.
+    for line, record in read_records(file.path) if any(rows.null_count().row(0)) else ():
+        for key, value in record.items():
+            if value and (name := _MEANT.get(key.lower())) and name not in record:
+                raise bad_line(
+                    file.path, line, f"the row has `{key}` but no `{name}`. Put the {name} itself under `{name}`."
+                )
+    columns = field_names(first_record(file.path))
+    require(
+        file.path,
+        rows,
+        _filled("url") | _filled("text"),
+        f"a ledger row needs `url` or `text`. The first has: {columns}.",
+    )
     return rows.drop("line")
 
 

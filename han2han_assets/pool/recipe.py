@@ -1,6 +1,7 @@
 """The `pool` section of the recipe. Each default is the card's value."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -38,6 +39,7 @@ def _import_path(reader: str, info: ValidationInfo) -> str:
 
 
 def _overrides(readings: dict[str, str]) -> dict[str, str]:
+    readings = {word: unicodedata.normalize("NFC", reading) for word, reading in readings.items()}
     check_overrides(readings)
     return readings
 

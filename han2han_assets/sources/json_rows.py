@@ -43,7 +43,7 @@ def decode(path: Path, line: int, text: str) -> Any:
     except json.JSONDecodeError as error:
         problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})."
         at_the_end = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-        problem += " Is the file cut off?" if at_the_end else " Write one JSON object on each line, and nothing else."
+        problem += " Is the file cut off?" * at_the_end
         raise bad_line(path, line + error.lineno - 1, problem) from None
     except RecursionError:
         raise bad_line(path, line, f"nested deeper than the limit of about {MAX_NESTING:,} levels.") from None

@@ -14,7 +14,7 @@ from han2han_assets.errors import UserError
 
 BLOCK_BYTES = 8 << 20
 MAX_LINE_BYTES = 256 << 20
-_COMPRESSED = (".gz", ".zst", ".bz2")
+COMPRESSED = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 
 
 def bad_line(path: Path, line: int, problem: str) -> UserError:
@@ -34,6 +34,10 @@ class Block:
             return self.data.decode()
         except UnicodeDecodeError as error:
             line = self.first_line + self.data.count(b"\n", 0, error.start)
+            if self.data.startswith(b"PK\x03\x04"):
+                raise UserError(
+                    f"{self.path} is a spreadsheet or a zip archive. Save it as CSV UTF-8, or unpack it."
+                ) from None
             raise bad_line(self.path, line, "not UTF-8. Save the file as UTF-8.") from None
 
     def filled_lines(self) -> list[tuple[int, bytes]]:
@@ -61,7 +65,9 @@ def read_blocks(path: Path) -> Iterator[Block]:
 
 
 def _open(path: Path) -> io.BufferedReader:
-    return io.BufferedReader(pa.input_stream(str(path))) if path.suffix in _COMPRESSED else path.open("rb")
+    if codec := COMPRESSED.get(path.suffix.lower()):
+        return io.BufferedReader(pa.input_stream(str(path), codec))
+    return path.open("rb")
 
 
 def read_text(path: Path) -> str:

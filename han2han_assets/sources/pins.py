@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -81,7 +82,14 @@ class Resolver:
             if (path := pin.path if pin.repository else pin.path.resolve()) in seen:
                 raise UserError(f"{key} lists {pin.name if pin.repository else pin.path} twice. Name each file once.")
             seen.add(path)
-        return tuple(pins)
+        # Local files of one name are told apart by their folder.
+        names = Counter(pin.name for pin in pins)
+        return tuple(
+            pin
+            if names[pin.name] == 1 or pin.repository
+            else pin.model_copy(update={"name": f"{pin.path.parent.name}/{pin.name}"})
+            for pin in pins
+        )
 
     def tokenizer(self, key: str, name: str) -> Pin:
         """An absolute path is local; any other name is a Hub id or an address."""

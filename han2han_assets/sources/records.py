@@ -13,21 +13,20 @@ import pyarrow.parquet as pq
 
 from han2han_assets.errors import UserError
 from han2han_assets.sources.json_rows import decode, decode_object
-from han2han_assets.sources.lines import MAX_LINE_BYTES, bad_line, read_blocks, read_text
+from han2han_assets.sources.lines import COMPRESSED, MAX_LINE_BYTES, bad_line, read_blocks, read_text
 
 Record = dict[str, Any]
 Records = Iterator[tuple[int, Record]]  # each with its line, or its number in JSON and Parquet
 
 BATCH_ROWS = 8192
-_TABLE_NAME = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet)(\.\w+)?$", re.IGNORECASE)
-_JSON_START = re.compile(rb'(\[\s*)?\{\s*"')
+_TABLE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet")
+_JSON_START = re.compile(rb'(\[\s*\{?|\{)\s*"')
 
 
 def format_of(path: Path) -> Literal["parquet", "csv", "json", "jsonl"]:
-    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if ".parquet" in suffixes:
+    if (suffix := _suffix_of(path)) == ".parquet":
         return "parquet"
-    if suffixes & {".csv", ".tsv"}:
+    if suffix in (".csv", ".tsv"):
         return "csv"
     # `.json` is the usual name of JSON Lines too.
     return "json" if re.match(rb"\[|\{\s*\n", _start_of(path)) else "jsonl"
@@ -35,7 +34,7 @@ def format_of(path: Path) -> Literal["parquet", "csv", "json", "jsonl"]:
 
 def has_rows(path: Path) -> bool:
     """Whether a file is a table rather than plain text."""
-    return bool(_TABLE_NAME.search(path.name) or _JSON_START.match(_start_of(path)))
+    return _suffix_of(path) in _TABLE_SUFFIXES or bool(_JSON_START.match(_start_of(path)))
 
 
 def read_records(path: Path) -> Records:
@@ -64,7 +63,7 @@ def field_names(record: Record) -> str:
 
 def quotable(name: str) -> str:
     """In a file without a header, the "names" are the first row's text, which may be private."""
-    return name if len(name) <= 4 or re.fullmatch(r"[A-Za-z0-9_;-]{1,40}", name) else "…"
+    return name if len(name) <= 4 or re.fullmatch(r"[A-Za-z_][A-Za-z_;-]{0,39}[0-9]?", name) else "…"
 
 
 @contextmanager
@@ -74,6 +73,10 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
             yield file
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path} is cut off or not Parquet: {error}") from None
+
+
+def _suffix_of(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
 
 
 def _start_of(path: Path) -> bytes:
@@ -103,7 +106,8 @@ def _json(path: Path) -> Records:
 def _csv(path: Path) -> Records:
     csv.field_size_limit(MAX_LINE_BYTES)
     lines = (line for block in read_blocks(path) for line in io.StringIO(block.text(), newline=None))
-    reader = csv.reader(lines, delimiter="\t" if ".tsv" in path.name.lower() else ",", strict=True)
+    is_tsv = _suffix_of(path) == ".tsv"
+    reader = csv.reader(lines, delimiter="\t" if is_tsv else ",", strict=True, skipinitialspace=True)
     filled = (cells for cells in reader if any(map(str.strip, cells)))
     try:
         header = [name.strip() for name in next(filled, [])]
@@ -114,9 +118,15 @@ def _csv(path: Path) -> Records:
                 problem = f"{len(cells)} cells under a header of {len(header)}. The first line must be the header"
                 remedy = "separate cells by commas (tabs in .tsv), and quote those that hold one."
                 raise bad_line(path, reader.line_num, f"{problem}; {remedy}")
+            if is_tsv and any("\t" in cell and "\n" in cell for cell in cells):
+                problem = (
+                    "a quotation mark opens a cell that runs over whole rows. Quote cells as in CSV, or use JSON Lines."
+                )
+                raise bad_line(path, reader.line_num, problem)
             yield reader.line_num, _nested(zip(header, cells, strict=True))
     except csv.Error as error:
-        raise bad_line(path, reader.line_num, f"not valid CSV ({error}). Is the file cut off?") from None
+        hint = "Is the file cut off?" if "end of data" in str(error) else 'Write a " inside a quoted cell as "".'
+        raise bad_line(path, reader.line_num, f"not valid CSV ({error}). {hint}") from None
 
 
 def _nested(cells: Iterable[tuple[str, str]]) -> Record:

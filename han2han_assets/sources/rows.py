@@ -23,8 +23,10 @@ def read_rows(path: Path, fields: Fields, optional: Collection[str] = ()) -> Ite
     for rows in read(path, fields):
         unseen = [field for field in unseen if rows[field].null_count() == rows.height]
         yield rows
-    if len(unseen) == len(fields) or set(unseen) - set(optional):
+    if unseen:
         record = first_record(path)
+        if miscased := [key for key in record if key.lower() in unseen and key.lower() not in record]:
+            raise UserError(f"{path} has `{miscased[0]}` but no `{miscased[0].lower()}`. Rename the column.")
         if absent := [field for field in unseen if field not in optional and json_rows.lookup(record, field) is ...]:
             raise UserError(f"{path} has no `{absent[0]}` column. Its columns are: {field_names(record)}.")
 

@@ -177,15 +177,18 @@ class Build:
     def _steps_tasks(self, stage: Stage, after: Stage, steps: Steps) -> list[Task]:
         parent = self.table(after.name)
         parts = parent.record.parts
-        spans = [range(len(parts))] if steps and isinstance(steps[0], Draw) else spans_of(parts)
+        spans = [range(len(parts))] if steps and isinstance(steps[0], Draw) else list(spans_of(parts))
         # A stage that looks at whole tables depends on all their rows; any other, on its own batch alone.
         whole = [self.table(name).record.identity for name in stage.parameters if name in self.dataset.stages]
         common = self.store(stage.name), stage.columns, self.dataset.group, steps, parent
         signature = self._signature(stage)
-        return [
-            RunSteps(fingerprint(signature, whole, identity_of(parts[span.start : span.stop])), *common, span)
+        behind = [
+            (whole, parent.record.identity, span.start, span.stop)
+            if whole
+            else identity_of(parts[span.start : span.stop])
             for span in spans
         ]
+        return [RunSteps(fingerprint(signature, rows), *common, span) for rows, span in zip(behind, spans, strict=True)]
 
     def _signature(self, declared: Declared) -> str:
         """A function's code, and the recipe keys and inputs that it reads."""
@@ -213,8 +216,12 @@ def _run_on_worker(build: Build, stage: str, key: str) -> None:
     if not build.work.is_dir():
         raise UserError(f"cluster: a worker cannot see {build.out}. Share it, and the inputs, under the same paths.")
     try:
-        (task,) = (task for task in build.tasks(build.dataset.stages[stage]) if task.key == key)
-    except (UserError, ValueError):
-        raise UserError("cluster: a worker has other versions of han2han-assets or its libraries.") from None
+        task = next((task for task in build.tasks(build.dataset.stages[stage]) if task.key == key), None)
+    except UserError as error:
+        raise UserError(
+            f"cluster: a worker has other versions of the code, or a stale view of the folder. It says: {error}"
+        ) from None
+    if task is None:
+        raise UserError("cluster: a worker has other versions of han2han-assets or its libraries.")
     with plain_errors():
         task()

@@ -1,5 +1,6 @@
 """A build's counts, and those of the original card."""
 
+from han2han_assets.sources.pins import pins_of
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Finding
 from han2han_assets.stages.manifest import StageSummary
@@ -17,7 +18,14 @@ def counts_of(build: Build) -> dict[str, int]:
 
 
 def published_of(build: Build) -> dict[str, int]:
-    return dict(build.dataset.published) if not build.sample and build.section.reads_the_cards_files() else {}
+    """The card's counts, if the build read its files. Local files must have their names and, if known, their size."""
+    published, source = dict(build.dataset.published), next(iter(build.dataset.stages.values()))
+    rows = len(build.table(source.name))
+    local = not all(file.repository for file in pins_of(build.head.inputs["files"]))
+    other_files = not build.section.reads_the_cards_files() or (
+        local and published.get(source.counted_as or "", rows) != rows
+    )
+    return {} if build.sample or other_files else published
 
 
 def counts_as_published(build: Build) -> Finding:

@@ -132,3 +132,36 @@ def test_the_turn_structure_equals_a_plain_reading(dialogues):
 def test_the_encodings(encoding, expected):
     rows = pl.DataFrame({"messages": [[{"role": "system", "content": "S"}, *OPENAI]]})
     assert rows.select(turns.ENCODINGS[encoding].encode(pl.col("messages"))).item() == expected
+
+
+def test_alpacas_system_and_history_are_kept(tmp_path):
+    row = {"system": "규칙", "history": [["질문", "답"]], "instruction": "다음은?", "output": "끝"}
+    expected = [("system", "규칙"), *EXCHANGE, ("user", "다음은?"), ("assistant", "끝")]
+    assert read(write_jsonl(tmp_path / "rows.csv.jsonl", [row]), "alpaca") == [expected]
+
+
+def test_binary_columns_and_dotted_headers(tmp_path):
+    rows = pl.DataFrame({"Q.1": ["질문"], "A.1": ["답"]})
+    rows.cast(pl.Binary).write_parquet(tmp_path / "rows.parquet")
+    rows.write_csv(tmp_path / "rows.csv")
+    assert [read(path, "columns", user="Q.1", assistant="A.1") for path in tmp_path.glob("rows.*")] == [[EXCHANGE]] * 2
+
+
+def test_oasst_flags_in_csv(tmp_path):
+    header = "message_id,parent_id,text,role,lang,deleted,review_result"
+    rows = ["a,,질문,prompter,en,False,True", "b,a,답,assistant,en,False,", "c,a,나쁜 답,assistant,en,False,False"]
+    (tmp_path / "rows.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+    assert read(tmp_path / "rows.csv", "oasst") == [EXCHANGE]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("rows.tsv", 'Q\tA\na\t"b\nc\td\ne\tf"\n', "runs over whole rows"),
+        ("rows.csv", "900101-1234567,kim@example.com\na,b\n", "only: …, …"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_without_quoting_it(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        read(tmp_path / name, "columns", user="Q", assistant="A")

@@ -72,9 +72,3 @@ def test_rows_keep_their_places():
     messages = pl.Series(rows, dtype=MESSAGES)
     assert degenerate(messages, 8, 0.4).is_not_null().to_list() == [False, False, False, True, False]
     assert degenerate(messages.clear(), 8, 0.4).to_list() == []
-
-
-@pytest.mark.parametrize("limits", [(1, 0.5), (8, 0), (8, 1.5)])
-def test_meaningless_limits_are_an_error(limits):
-    with pytest.raises(ValueError, match="min_repeats"):
-        reason("", *limits)

@@ -1,4 +1,5 @@
 import random
+import unicodedata
 from pathlib import Path
 
 import polars as pl
@@ -119,7 +120,7 @@ def test_what_counts_as_contamination(tmp_path):
         }
     ]
     files = Resolver().files("key", [str(write_jsonl(tmp_path / "b.jsonl", items))])
-    benchmarks = tuple(file.with_options(fields='["question", "input"]') for file in files)
+    benchmarks = tuple(file.with_options(fields='["question", "input"]', masks="[]") for file in files)
     cases = {
         ("바닷물은  왜 짠가요?", other): True,
         ("답하시오.\n바닷물은 왜 짠가요?", other): True,
@@ -133,7 +134,7 @@ def test_what_counts_as_contamination(tmp_path):
         cases.values()
     )
     with pytest.raises(UserError, match=r"no text to compare with.*category"):
-        benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(fields='["prompt"]'),))
+        benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(fields='["prompt"]', masks="[]"),))
 
 
 @pytest.mark.parametrize(
@@ -191,3 +192,32 @@ def test_the_real_chat_files(real_data, tmp_path):
         >= {"columns": 11_823, "taskmaster": 211, "multiwoz": 128}.items()
     )
     assert set(released(project)["source"]) == {"columns", "oasst", "taskmaster", "multiwoz"}
+
+
+def test_decomposed_hangul_does_not_hide_a_card_number(tmp_path):
+    project = keural(
+        tmp_path, source(tmp_path, "a", [chat(unicodedata.normalize("NFD", "제 카드는 4111-1111-1111-1111"), "네")])
+    )
+    project.build()
+    assert released(project)["messages"].to_list() == [chat("제 카드는 [CARD]", "네")]
+
+
+def test_masking_does_not_hide_contamination_and_labels_alone_are_no_benchmark(tmp_path):
+    question = "고객센터 02-345-6789로 걸면 받나요?"
+    write_jsonl(tmp_path / "b.jsonl", [{"problem": question, "answer": "B"}])
+    project = keural(tmp_path, source(tmp_path, "a", [chat(question, "네"), *chats(3)]), benchmarks="b.jsonl")
+    project.build()
+    assert project.stats()["counts"]["contaminated"] == 1
+    project.set(benchmark_fields=["answer"])
+    with pytest.raises(UserError, match="no text to compare with"):
+        project.build()
+
+
+def test_splits_that_cannot_be_filled_warn(tmp_path):
+    dialogues = [chat("안녕", dialogue[1]["content"]) for dialogue in chats(6)]
+    (verdict,) = [
+        each
+        for each in keural(tmp_path, source(tmp_path, "a", dialogues)).build().judged()
+        if each.name == "split_shares"
+    ]
+    assert "ko/test has 0 of 6 rows" in verdict.problem

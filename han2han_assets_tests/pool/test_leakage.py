@@ -39,7 +39,15 @@ def test_a_short_document_is_held_when_it_stands_whole_in_a_ledger_text(project)
 
 
 @pytest.mark.parametrize("role", ROLES)
-@pytest.mark.parametrize("form", [str, transcribe, lambda text: unicodedata.normalize("NFD", text.replace(" ", ""))])
+@pytest.mark.parametrize(
+    "form",
+    [
+        str,
+        transcribe,
+        lambda text: f"\ufeff{text[:3]}\u200b{text[3:]}",
+        lambda text: unicodedata.normalize("NFD", text.replace(" ", "")),
+    ],
+)
 def test_a_sentence_is_caught_respaced_decomposed_or_in_hangul(project, role, form):
     text = f"앞 문장이다. {form(sentence(9, 2))} 뒤 문장이다."
     if role == "articles":
@@ -61,8 +69,9 @@ def test_a_sentence_is_caught_respaced_decomposed_or_in_hangul(project, role, fo
         ("eval.txt", b" \n\n", "has no text"),
         ("eval.txt", SECRET.encode("cp949"), "line 1: not UTF-8"),
         ("eval.txt", SECRET.encode("utf-16"), "not UTF-8"),
-        ("ledger.jsonl", b'{"url": "x", "body": "y"}', "has `body` but no `text`"),
-        ("ledger.jsonl", b'{"url": "x"}\n{"link": "y"}\n', "line 2: a ledger row needs"),
+        ("ledger.jsonl", b'{"text": "x"}\n{"url": "x", "body": "y"}', "line 2: the row has `body` but no `text`"),
+        ("eval.txt", b'["a sentence"]', "not a JSON object"),
+        ("ledger.jsonl", b'{"url": "x"}\n{"note": "y"}\n', "line 2: a ledger row needs"),
     ],
 )
 def test_an_unusable_leakage_input_is_an_error(project, name, content, message):

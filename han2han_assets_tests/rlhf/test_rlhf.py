@@ -1,4 +1,5 @@
 import json
+import shutil
 import tempfile
 import unicodedata
 from collections import Counter
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from han2han_assets.stages import tasks
 from han2han_assets.text.sample_tokenizer import write_byte_level
 from han2han_assets_tests.support import Project, first
 
@@ -97,3 +99,16 @@ def test_damage_fails_its_check(tmp_path, check, change):
     project = rlhf(tmp_path, [GOOD, GOOD | {"input": "글"}])
     project.corrupt("train", change)
     project.assert_check_fails(check)
+
+
+def test_equal_files_of_one_name_keep_their_first_copy(tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "PART_BYTES", 1)
+    project = rlhf(tmp_path, [GOOD, GOOD | {"input": "글"}])
+    for folder in ("a/same", "b/same"):
+        (tmp_path / folder).mkdir(parents=True)
+        shutil.copy(tmp_path / "rows.jsonl", tmp_path / folder / "train.jsonl")
+    for files in ("*/same/train.jsonl", "a/same/train.jsonl"):
+        project.set(files=files)
+        project.build()
+        assert [row["row_index"] for row in released(project)] == [0, 1]
+    assert project.stats()["published"] == {}  # the card's file name alone does not make it the card's file

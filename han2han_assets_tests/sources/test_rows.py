@@ -109,3 +109,8 @@ def test_a_lone_surrogate_stays_visible_as_broken_text(tmp_path, escape):
 def test_a_key_first_seen_late_is_read(tmp_path):
     path = write_jsonl(tmp_path / "rows.jsonl", [{"url": "u"}] * 500 + [{"text": "late"}])
     assert pl.concat(read_rows(path, ["url", "text"])).row(-1) == (None, "late", 501)
+
+
+def test_an_optional_column_in_another_case_is_not_ignored(tmp_path):
+    with pytest.raises(UserError, match="has `Input` but no `input`"):
+        list(read_rows(saved(tmp_path, "output,Input\na,b\n", "rows.csv"), ["output", "input"], optional=["input"]))
