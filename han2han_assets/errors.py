@@ -20,7 +20,9 @@ def plain_errors() -> Iterator[None]:
         raise  # as in `| head`, which is no error
     except OSError as error:
         place = f" at {error.filename}" if error.filename else ""
-        raise UserError(f"Cannot read or write{place}: {error.strerror or error}.") from None
+        raise UserError(
+            f"Cannot read or write{place}: {error.strerror or error}. Fix that, and run it again."
+        ) from None
 
 
 def printable(text: str) -> str:

@@ -92,6 +92,9 @@ def _working_ahead(runs: Mapping[str, Run]) -> Iterator[None]:
                     if stop.is_set():
                         return
                     run.stage(name)
+                for name in reversed(run.build.dataset.stages):  # the last stages have the slowest checks
+                    if not stop.is_set():
+                        run.verdicts(name)
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()

@@ -52,6 +52,7 @@ class Part(BaseModel):
     """A pair of files: the rows that a stage kept of one batch, and those that it dropped."""
 
     name: str
+    behind: str  # the identity of the rows that went in
     kept: Seal
     dropped: Seal
     columns: list[str]  # stored here; the others are found through the row numbers
@@ -85,4 +86,5 @@ class StageRecord(Parts):
 
 
 def identity_of(parts: list[Part]) -> str:
-    return fingerprint([(part.name, part.kept.digest) for part in parts])
+    """By content, so that a stage which is run again to the same effect costs the later ones nothing."""
+    return fingerprint([(part.behind, part.kept.digest) for part in parts])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from han2han_assets.sources.pins import Pin
-from han2han_assets.stages.records import Part, Parts
+from han2han_assets.stages.records import Part, Parts, identity_of
 from han2han_assets.stages.steps import ROW, Batch, Steps
 from han2han_assets.stages.store import Store
 from han2han_assets.stages.table import Table
@@ -29,7 +29,7 @@ class Task:
     def parts(self) -> Iterator[Part]:
         raise NotImplementedError
 
-    def _save(self, index: int, batch: Batch, *, start: int, rows_in: int, weight: int) -> Part:
+    def _save(self, index: int, batch: Batch, *, start: int, rows_in: int, weight: int, behind: str = "") -> Part:
         name = f"{self.key}-{index}"
         groups = batch.evaluate(pl.col(self.group)).value_counts().rows() if self.group else []
         columns = [column for column in self.columns if column in batch.added]
@@ -37,6 +37,7 @@ class Task:
         within = pl.col(ROW) - start
         return Part(
             name=name,
+            behind=behind,
             kept=self.store.write(name, "kept", batch.kept.select(within, *columns)),
             dropped=self.store.write(name, "dropped", batch.dropped.with_columns(within)),
             columns=columns,
@@ -73,8 +74,9 @@ class RunSteps(Task):
         batch = Batch(pl.int_range(start, stop, dtype=pl.UInt32, eager=True).to_frame(ROW), self.parent.take)
         for step in self.steps:
             batch.apply(step)
-        weight = sum(self.parent.record.parts[index].weight for index in self.span)
-        yield self._save(0, batch, start=start, rows_in=stop - start, weight=weight)
+        parts = self.parent.record.parts[self.span.start : self.span.stop]
+        weight = sum(part.weight for part in parts)
+        yield self._save(0, batch, start=start, rows_in=stop - start, weight=weight, behind=identity_of(parts))
 
 
 def spans_of(parts: list[Part]) -> Iterator[range]:

@@ -124,3 +124,9 @@ def test_a_linked_subfolder_is_refused_rather_than_written_through(built, tmp_pa
     with pytest.raises(UserError, match="is a link"):
         built.build()
     assert files_of(tmp_path / "elsewhere") == before
+
+
+def test_a_stage_redone_to_the_same_effect_costs_the_later_ones_nothing(built):
+    built.set(max_length=119)
+    assert built.redone() == ["clean", "release"]
+    assert built.stats()["recipe"]["max_length"] == 119
