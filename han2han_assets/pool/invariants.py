@@ -12,11 +12,10 @@ from han2han_assets.stages.dataset import Finding
 from han2han_assets.stages.repeats import repeats
 from han2han_assets.stages.steps import ROW, Add, Batch
 from han2han_assets.stages.table import Table
+from han2han_assets.stages.token_counts import SPOT_CHECKS
 from han2han_assets.text.tokenizer import load_tokenizer
 
 target, transcription, document = pl.col("target"), pl.col("transcription"), pl.col("okhc_id")
-
-_SPOT_CHECKS = 1024
 
 
 def unique_ids(rows: Table) -> Finding:
@@ -117,9 +116,7 @@ def round_trip(rows: Table, tokenizer: Pin, thorough: bool) -> Finding:
 
     # A build judges all rows with the shortcut and an even spread without it. `han2han check` takes no shortcut.
     found = lost(split, shortcut=not thorough)
-    return (
-        found if found.height or thorough else lost(split.gather_every(len(rows) // _SPOT_CHECKS + 1), shortcut=False)
-    )
+    return found if found.height or thorough else lost(split.gather_every(len(rows) // SPOT_CHECKS + 1), shortcut=False)
 
 
 def no_leakage(

@@ -1,5 +1,6 @@
 """The surveys that every deduplication uses."""
 
+import numpy.typing as npt
 import polars as pl
 
 from han2han_assets.stages.steps import ROW, Survey, Value, columns_of, evaluate
@@ -12,11 +13,10 @@ def repeats(table: Table, key: Value) -> pl.DataFrame:
 
     Only a hash of each key is held in memory. Hashes only nominate: rows that share one are compared by their keys.
     """
-    columns = list(dict.fromkeys(columns_of(key)))
-    hashes = pl.concat([evaluate(batch, key).hash() for batch in table.batches(*columns, size=1 << 15)])
+    hashes = pl.concat([evaluate(batch, key).hash() for batch in table.batches(*columns_of(key), size=1 << 15)])
     ordered = hashes.sort()
     rows = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()).arg_true()
-    suspects = pl.DataFrame({ROW: rows, "key": evaluate(table.take(rows, columns), key)})
+    suspects = pl.DataFrame({ROW: rows, "key": _values_at(table, rows, key)})
     return suspects.select(ROW, first=pl.col(ROW).min().over("key")).filter(pl.col(ROW) != pl.col("first"))
 
 
@@ -25,7 +25,7 @@ def earlier_copy(table: Table, key: Value, *, named_by: pl.Expr) -> Survey:
 
     def facts() -> pl.DataFrame:
         found = repeats(table, key)
-        return found.select(ROW, first_copy=evaluate(table.take(found["first"], columns_of(named_by)), named_by))
+        return found.select(ROW, first_copy=_values_at(table, found["first"], named_by))
 
     return Survey(facts)
 
@@ -34,10 +34,12 @@ def similar_copy(table: Table, key: Value, threshold: float, shingle_size: int, 
     """Adds `partner` and `score`: the name of the earlier kept row that a row resembles, and their Jaccard."""
 
     def facts() -> pl.DataFrame:
-        found = near_duplicates(
-            len(table), lambda rows: evaluate(table.take(rows, columns_of(key)), key), threshold, shingle_size
-        )
-        partners = evaluate(table.take(found["partner"], columns_of(named_by)), named_by)
+        found = near_duplicates(len(table), lambda rows: _values_at(table, rows, key), threshold, shingle_size)
+        partners = _values_at(table, found["partner"], named_by)
         return found.select(pl.col("row").alias(ROW), "score", partner=partners)
 
     return Survey(facts)
+
+
+def _values_at(table: Table, rows: npt.ArrayLike | pl.Series, value: Value) -> pl.Series:
+    return evaluate(table.take(rows, columns_of(value)), value)

@@ -92,8 +92,9 @@ def reasons_of(steps: Steps) -> dict[str, str]:
 
 
 def columns_of(value: Value) -> Sequence[str]:
-    # Polars gives `pl.element()` the empty name.
-    return value.columns if isinstance(value, Call) else [name for name in value.meta.root_names() if name]
+    """Each column that a value reads, once."""
+    names = value.columns if isinstance(value, Call) else value.meta.root_names()
+    return [name for name in dict.fromkeys(names) if name]  # Polars gives `pl.element()` the empty name
 
 
 def evaluate(rows: pl.DataFrame, value: Value) -> pl.Series:

@@ -87,7 +87,7 @@ class Table:
     def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:
         """For checks on large tables: the rows that a condition, or a function of each batch, picks."""
         if isinstance(offends, pl.Expr):
-            found = (batch.filter(offends)[ROW] for batch in self.batches(*set(columns_of(offends)), size=1 << 14))
+            found = (batch.filter(offends)[ROW] for batch in self.batches(*columns_of(offends), size=1 << 14))
         else:
             found = (offends(batch)[ROW] for batch in self.batches(*columns, size=1 << 14))
         return self.take(pl.concat(found), self.stage.columns)

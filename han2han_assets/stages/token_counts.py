@@ -7,7 +7,7 @@ from han2han_assets.stages.steps import Add, Call
 from han2han_assets.stages.table import Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
-_SPOT_CHECKS = 1024
+SPOT_CHECKS = 1024  # rows of a split that a build's checks send through the tokenizer
 
 
 def count_tokens(column: str, tokenizer: Pin) -> Add:
@@ -20,7 +20,7 @@ def miscounted(rows: Table, column: str, tokenizer: Pin, allowed: range, thoroug
     A build counts again the rows with more bytes than tokens are allowed, and an even spread of the others.
     `han2han check` counts them all.
     """
-    count, step = pl.col("token_count"), 1 if thorough else len(rows) // _SPOT_CHECKS + 1
+    count, step = pl.col("token_count"), 1 if thorough else len(rows) // SPOT_CHECKS + 1
     in_range = count.is_between(allowed.start, allowed.stop - 1)
     chosen = ~in_range | (pl.int_range(pl.len()) % step == 0) | (pl.col(column).str.len_bytes() >= allowed.stop)
 
