@@ -11,7 +11,7 @@ import polars as pl
 import yaml
 from click.testing import CliRunner
 
-from han2han_assets.cli import main
+from han2han_assets.cli import commands
 from han2han_assets.recipe import load_recipe
 from han2han_assets.stages.records import Parts
 from han2han_assets.stages.run import Run
@@ -76,7 +76,7 @@ def han2han(*arguments, input=None):
     """The command, in this process. An exception that would show a traceback fails the test."""
     before = dict(os.environ)
     try:
-        return CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
+        return CliRunner().invoke(commands.han2han, list(map(str, arguments)), input=input, catch_exceptions=False)
     finally:
         os.environ.clear()
         os.environ.update(before)

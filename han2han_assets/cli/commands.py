@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from han2han_assets.errors import UserError, plain_errors, printable
-from han2han_assets.tuning import tune_process
+from han2han_assets.interrupts import reclaim_interrupts
 
 if TYPE_CHECKING:
     from han2han_assets.recipe import Recipe
@@ -34,12 +34,11 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="han2han-assets")
-def main() -> None:
+def han2han() -> None:
     """Build, check and publish Korean training data.
 
     With no recipe and no --hub, everything runs offline on a synthetic sample.
     """
-    tune_process()
 
 
 def with_recipe(command: Command) -> Command:
@@ -52,6 +51,7 @@ def with_recipe(command: Command) -> Command:
     def wrapper(config: Path | None, out: Path | None, hub: bool, **options: object) -> None:
         from han2han_assets import recipe
 
+        reclaim_interrupts()
         given = {recipe.CONFIG_VARIABLE: config, recipe.OUT_VARIABLE: out, recipe.HUB_VARIABLE: hub}
         os.environ.update({name: str(value) for name, value in given.items() if value})
         command(recipe.recipe_from_environment(), **options)
@@ -59,7 +59,7 @@ def with_recipe(command: Command) -> Command:
     return wrapper
 
 
-@main.command()
+@han2han.command()
 @click.argument("datasets", nargs=-1, metavar="[DATASET]...")
 @click.option("--update", is_flag=True, help="Move Hub sources that name no commit to their newest revision.")
 @with_recipe
@@ -73,7 +73,7 @@ def build(recipe: "Recipe", datasets: tuple[str, ...], update: bool) -> None:
     building.build(recipe, datasets, update)
 
 
-@main.command()
+@han2han.command()
 @click.argument("datasets", nargs=-1, metavar="[DATASET]...")
 @with_recipe
 def check(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
@@ -83,7 +83,7 @@ def check(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
     building.check(recipe, datasets)
 
 
-@main.command()
+@han2han.command()
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 @with_recipe
 def ui(recipe: "Recipe", port: int) -> None:
@@ -95,7 +95,7 @@ def ui(recipe: "Recipe", port: int) -> None:
     os.execv(sys.executable, [*server, "--module-name", "han2han_assets.definitions"])
 
 
-@main.command()
+@han2han.command()
 @click.argument("file", type=click.Path(path_type=Path, allow_dash=True), default="recipe.yaml")
 def init(file: Path) -> None:
     """Write a commented recipe to FILE (recipe.yaml; - prints it)."""
@@ -110,7 +110,7 @@ def init(file: Path) -> None:
     click.echo(f"Wrote {file}. Edit it, then run: han2han build --config {file}")
 
 
-@main.command()
+@han2han.command()
 @click.argument("query")
 @click.option("--dataset", "-d", "datasets", multiple=True, help="Look only in this dataset.")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most rows to show.")
@@ -126,7 +126,7 @@ def explain(recipe: "Recipe", query: str, datasets: tuple[str, ...], limit: int,
     explaining.explain(recipe, query, datasets, limit=limit, as_json=as_json)
 
 
-@main.command()
+@han2han.command()
 @click.argument("datasets", nargs=-1, metavar="[DATASET]...")
 @with_recipe
 def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
@@ -136,7 +136,7 @@ def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
     reporting.report(recipe, datasets)
 
 
-@main.command()
+@han2han.command()
 @click.argument("a", type=_PATH)
 @click.argument("b", type=_PATH)
 @click.option("--limit", type=click.IntRange(0), default=5, show_default=True, help="Rows to show of each change.")
@@ -157,7 +157,7 @@ def with_prompt_draw(command: Command) -> Command:
     )
 
 
-@main.command()
+@han2han.command()
 @with_prompt_draw
 @with_recipe
 def prompts(recipe: "Recipe", size: int, seed: int) -> None:
@@ -167,7 +167,7 @@ def prompts(recipe: "Recipe", size: int, seed: int) -> None:
     evaluating.prompts(recipe, size=size, seed=seed)
 
 
-@main.command()
+@han2han.command()
 @click.argument("file", type=_PATH)
 @with_prompt_draw
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -179,7 +179,7 @@ def score(recipe: "Recipe", file: Path, size: int, seed: int, as_json: bool) -> 
     evaluating.score(recipe, file, size=size, seed=seed, as_json=as_json)
 
 
-@main.command()
+@han2han.command()
 @click.argument("file", type=click.File("rb"), default="-")
 @click.option("--config", "-c", type=_PATH, envvar="HAN2HAN_CONFIG", help="Use this recipe's reader and overrides.")
 def transcribe(file: BufferedIOBase, config: Path | None) -> None:
@@ -197,7 +197,7 @@ def transcribe(file: BufferedIOBase, config: Path | None) -> None:
         click.echo(block, nl=False)
 
 
-@main.command()
+@han2han.command()
 @click.argument("dataset")
 @click.argument("repo")
 @click.option("--public", is_flag=True, help="Create a public repository, or allow writing to one.")

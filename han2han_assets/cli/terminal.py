@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from han2han_assets.errors import printable
+from han2han_assets.interrupts import on_interrupt
 from han2han_assets.stages import build
 from han2han_assets.stages.manifest import Verdict
 
@@ -46,7 +47,10 @@ def print_problems(dataset: str, verdicts: Iterable[Verdict]) -> None:
 @contextmanager
 def progress_bars() -> Iterator[build.Progress]:
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars:
+    with (
+        Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars,
+        on_interrupt(bars.stop),
+    ):
         tasks: dict[str, TaskID] = {}
 
         def update(key: str, done: int, total: int) -> None:

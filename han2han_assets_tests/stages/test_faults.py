@@ -7,12 +7,15 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import dagster as dg
 import pytest
 
 from han2han_assets.errors import UserError
 from han2han_assets.stages import switch
+from han2han_assets.wiring.home import prepare_home
 from han2han_assets_tests.support import Project, files_of, program
 
 # Builds without Dagster, and dies at the nth change to the file system. With n = 0 it prints those changes.
@@ -30,12 +33,15 @@ sys.addaudithook(watch)
 run.pin(), [run.stage(name) for name in run.build.dataset.stages], run.release()
 print(*changes)
 """
-SLOW_READER = """
+# Says when it is reading, and then waits where Python would drop a KeyboardInterrupt: in a finalizer.
+STUCK_READER = """
 import pathlib, time
+class Stuck:
+    def __del__(self):
+        pathlib.Path("reading").touch()
+        time.sleep(600)
 def read(text):
-    pathlib.Path("reading").touch()
-    time.sleep(0.005)
-    return text
+    Stuck()
 """
 
 
@@ -66,9 +72,20 @@ def undisturbed(changed, tmp_path):
     return project
 
 
-def start_build(project, **options):
-    command = [program("han2han"), "build", "--config", project.config]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+@contextmanager
+def started(project, *arguments):
+    """The real command, as if at a terminal: a background job would ignore Ctrl-C."""
+    with subprocess.Popen(
+        [program("han2han"), *arguments, "--config", project.config],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def test_sigkill_at_any_moment(changed, undisturbed, tmp_path):
@@ -100,21 +117,45 @@ def test_a_file_system_that_cannot_swap_folders(changed, undisturbed, monkeypatc
     assert release_of(changed) == release_of(undisturbed) | {"notes.txt": b"mine"}
 
 
-def test_ctrl_c(changed, undisturbed):
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.02)
+
+
+def statuses():
+    with dg.DagsterInstance.get() as instance:
+        return [run.status.value for run in instance.get_runs()]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_ends_the_build_and_cancels_its_run(changed, undisturbed, tmp_path, monkeypatch, number):
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "home"))
+    prepare_home()
+    assert statuses() == []
     before = files_of(changed.out)
-    (changed.folder / "slow_reader.py").write_text(SLOW_READER)
-    changed.set(reader="slow_reader:read")
-    process = start_build(changed, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    while not Path("reading").exists() and process.poll() is None:
-        time.sleep(0.01)
-    process.send_signal(signal.SIGINT)
-    output = process.communicate(timeout=120)[0]
-    assert process.returncode != 0
-    assert "Traceback" not in output
+    (changed.folder / "stuck_reader.py").write_text(STUCK_READER)
+    changed.set(reader="stuck_reader:read")
+    with started(changed, "build") as process:
+        wait_until(Path("reading").exists, process)
+        wait_until(lambda: statuses() == ["STARTED"], process)
+        process.send_signal(number)
+        assert (process.communicate(timeout=60)[0].strip(), process.returncode) == ("Interrupted.", -number)
+    assert statuses() == ["CANCELED"]
     assert files_of(changed.out) == before
     changed.set(reader="built-in")
     changed.build()
     assert files_of(changed.out) == files_of(undisturbed.out)
+
+
+def test_ctrl_c_in_a_finalizer_of_the_main_thread(project):
+    (project.folder / "stuck_reader.py").write_text(STUCK_READER)
+    project.set(reader="stuck_reader:read")
+    Path("text.txt").write_text("朝鮮\n")
+    with started(project, "transcribe", "text.txt") as process:
+        wait_until(Path("reading").exists, process)
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=60)[0].strip(), process.returncode) == ("Interrupted.", -signal.SIGINT)
 
 
 @pytest.mark.parametrize("room", [3000, 20_000])
@@ -133,8 +174,9 @@ def test_a_write_that_finds_no_room(changed, undisturbed, room):
 
 
 def test_two_builds_of_one_folder_take_turns(changed, undisturbed):
-    processes = [start_build(changed) for _ in range(2)]
-    outputs = [process.communicate(timeout=120)[0] for process in processes]
+    with started(changed, "build") as one, started(changed, "build") as other:
+        processes = one, other
+        outputs = [process.communicate(timeout=120)[0] for process in processes]
     assert [process.returncode for process in processes] == [0, 0]
     assert sorted("Unchanged (reused)" in output for output in outputs) == [False, True]
     assert files_of(changed.out) == files_of(undisturbed.out)
