@@ -133,7 +133,7 @@ def _print_funnel(run: Run) -> None:
 
 def _tally(verdicts: Sequence[Verdict]) -> str:
     passed = sum(verdict.passed for verdict in verdicts)
-    failed = sum(verdict.blocking and not verdict.passed for verdict in verdicts)
+    failed = sum(verdict.blocks for verdict in verdicts)
     warnings = len(verdicts) - passed - failed
     return f"{passed} checks passed{f', {failed} failed' * bool(failed)}{f', {warnings} warned' * bool(warnings)}."
 
@@ -143,7 +143,7 @@ def _conclude(runs: Mapping[str, Run], problems: list[str]) -> None:
         return
     messages = []
     for name, run in runs.items():
-        if any(verdict.blocking and not verdict.passed for verdict in run.judged()):
+        if any(verdict.blocks for verdict in run.judged()):
             messages.append(f"Checks of {name} failed.")
         elif isinstance(error := run.failure(), UserError):
             messages.append(str(error))

@@ -1,6 +1,7 @@
 """The private data that must stay out of the pool, and the four comparisons with it."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from han2han_assets.sources.pins import Pin
 from han2han_assets.sources.records import field_names, first_record, has_rows, read_records
 from han2han_assets.sources.rows import read_rows, require
 from han2han_assets.stages.steps import Call, Value
+from han2han_assets.stages.workers import run_in_threads
 from han2han_assets.text.overlap import References
 from han2han_assets.text.sieve import Sieve
 
@@ -109,9 +111,9 @@ def shown(
     texts: pl.DataFrame, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
 ) -> pl.DataFrame:
     """Nulls each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
-    references = [load_references(files) for files in (eval_sentences, articles, demo_article) if files]
-    references += [load_ledger(ledger, shingle_size).texts] if ledger else []
-    if not references:
+    loaders: list[Callable[[], References]] = [lambda: load_ledger(ledger, shingle_size).texts] if ledger else []
+    loaders += [partial(load_references, files) for files in (eval_sentences, articles, demo_article) if files]
+    if not (references := list(run_in_threads(loaders))):
         return texts
     cells = pl.concat(texts.get_columns()).fill_null("").str.head(_JUDGED_CHARACTERS)
     forms = pl.concat([cells, transcribe_column(cells)])

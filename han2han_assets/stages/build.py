@@ -1,5 +1,6 @@
 """One dataset under one recipe: pins its inputs, fingerprints its stages, and runs or reuses them."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,6 +25,8 @@ from han2han_assets.stages.tasks import ReadFile, RunSteps, Task, spans_of
 from han2han_assets.stages.workers import run_in_threads
 
 Progress = Callable[[str, int, int], None]  # an asset's key, its tasks done, and its tasks in all
+
+_MOST_SHIPMENTS = 256  # of one stage to a cluster, since a worker plans the whole stage for each
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class Build:
             upstream = [self.fingerprint(stage) for stage in self.dataset.upstream_of(declared)]
             whole = None if isinstance(declared, Stage) else (self.sample, self.section.portable(self.sample))
             files = [] if upstream else [pin.identity for pin in pins_of(self.head.inputs["files"])]
-            self._fingerprints[declared.name] = fingerprint(self._signature(declared), upstream, files, whole)
+            self._fingerprints[declared.name] = fingerprint(self.signature(declared), upstream, files, whole)
         return self._fingerprints[declared.name]
 
     def table(self, name: str) -> Table:
@@ -157,11 +160,14 @@ class Build:
             yield from run_in_threads(tasks)
             return
         elsewhere = Build(self.dataset, self.section, self.out, self.sample, _head=self.head)
-        remote = [partial(_run_on_worker, elsewhere, stage.name, task.key) for task in tasks]
-        for task, _ in zip(tasks, run_on_cluster(self.cluster, remote), strict=True):
-            if not (parts := task.store.finished(task.key)):
-                raise UserError(f"cluster: what a worker wrote is not in {task.store.folder}. Share that folder.")
-            yield parts
+        size = math.ceil(len(tasks) / _MOST_SHIPMENTS)
+        shipments = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+        remote = [partial(_run_on_worker, elsewhere, stage.name, [task.key for task in some]) for some in shipments]
+        for some, _ in zip(shipments, run_on_cluster(self.cluster, remote), strict=True):
+            for task in some:
+                if not (parts := task.store.finished(task.key)):
+                    raise UserError(f"cluster: what a worker wrote is not in {task.store.folder}. Share that folder.")
+                yield parts
 
     def steps(self, stage: Stage) -> Steps:
         steps: Steps = stage.function(**self.arguments(stage)) if stage.after else []
@@ -170,7 +176,7 @@ class Build:
     def _file_tasks(self, stage: Stage) -> list[Task]:
         read = partial(stage.function, **self.arguments(stage, file=None))
         common = self.store(stage.name), stage.columns, self.dataset.group
-        signature = self._signature(stage)
+        signature = self.signature(stage)
         files = pins_of(self.head.inputs["files"])
         return [ReadFile(fingerprint(signature, file.identity), *common, file, read) for file in files]
 
@@ -181,7 +187,7 @@ class Build:
         # A stage that looks at whole tables depends on all their rows; any other, on its own batch alone.
         whole = [self.table(name).record.identity for name in stage.parameters if name in self.dataset.stages]
         common = self.store(stage.name), stage.columns, self.dataset.group, steps, parent
-        signature = self._signature(stage)
+        signature = self.signature(stage)
         behind = [
             (whole, parent.record.identity, span.start, span.stop)
             if whole
@@ -190,7 +196,7 @@ class Build:
         ]
         return [RunSteps(fingerprint(signature, rows), *common, span) for rows, span in zip(behind, spans, strict=True)]
 
-    def _signature(self, declared: Declared) -> str:
+    def signature(self, declared: Declared) -> str:
         """A function's code, and the recipe keys and inputs that it reads."""
         inputs = self.head.inputs
         keys = {
@@ -211,17 +217,18 @@ class Build:
         )
 
 
-def _run_on_worker(build: Build, stage: str, key: str) -> None:
-    """The worker plans the stage for itself, so it finds the task only if it has the same code and files."""
+def _run_on_worker(build: Build, stage: str, keys: list[str]) -> None:
+    """The worker plans the stage for itself, so it finds the tasks only if it has the same code and files."""
     if not build.work.is_dir():
         raise UserError(f"cluster: a worker cannot see {build.out}. Share it, and the inputs, under the same paths.")
     try:
-        task = next((task for task in build.tasks(build.dataset.stages[stage]) if task.key == key), None)
+        tasks = {task.key: task for task in build.tasks(build.dataset.stages[stage])}
     except UserError as error:
         raise UserError(
             f"cluster: a worker has other versions of the code, or a stale view of the folder. It says: {error}"
         ) from None
-    if task is None:
+    if not tasks.keys() >= set(keys):
         raise UserError("cluster: a worker has other versions of han2han-assets or its libraries.")
     with plain_errors():
-        task()
+        for key in keys:
+            tasks[key]()

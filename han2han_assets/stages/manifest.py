@@ -93,6 +93,10 @@ class Verdict(BaseModel):
     problem: str | None = None
     offenders: list[dict[str, str | None]] = []
 
+    @property
+    def blocks(self) -> bool:
+        return self.blocking and not self.passed
+
 
 class Manifest(Record):
     dataset: str

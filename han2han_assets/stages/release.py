@@ -31,7 +31,7 @@ from han2han_assets.stages.switch import recover, switched
 
 def release(build: Build, verdicts: Sequence[Verdict]) -> bool:
     """Release the build, given the verdicts on all its stages. True if that very release was there already."""
-    if failed := [verdict for verdict in verdicts if verdict.blocking and not verdict.passed]:
+    if failed := [verdict for verdict in verdicts if verdict.blocks]:
         problems = "".join(f"\n  {build.key(bad.asset)}: {bad.name}: {bad.problem}" for bad in failed)
         raise UserError(f"{build.dataset.name} is not released, because checks fail:{problems}")
     refuse_mixing(build.out, build.dataset.name, build.sample)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,11 +14,14 @@ from filelock import FileLock, Timeout
 from han2han_assets.errors import plain_errors
 from han2han_assets.stages.build import Build, Built
 from han2han_assets.stages.checks import checks_on, judge
-from han2han_assets.stages.dataset import RELEASE
+from han2han_assets.stages.dataset import RELEASE, Declared
 from han2han_assets.stages.manifest import Verdict
+from han2han_assets.stages.memo import Findings, Memo
 from han2han_assets.stages.records import Head
 from han2han_assets.stages.release import release
+from han2han_assets.stages.showing import Shown, preview_of
 from han2han_assets.stages.store import WORK
+from han2han_assets.stages.workers import run_in_threads
 
 Result = TypeVar("Result")
 
@@ -26,6 +30,7 @@ class Run:
     def __init__(self, build: Build) -> None:
         self.build = build
         self.seconds: dict[str, float] = {}
+        self.recalled: set[str] = set()  # the stages whose verdicts are an earlier build's
         self._outcomes: dict[str, Future[Any]] = {}
         self._lock = threading.Lock()
 
@@ -36,8 +41,31 @@ class Run:
         return self._once(name, lambda: self.build.run(self.build.dataset.stages[name]))
 
     def verdicts(self, asset: str) -> list[Verdict]:
-        checks = checks_on(self.build.dataset, asset)
-        return self._once(f"{asset} checks", lambda: [judge(self.build, check) for check in checks])
+        """Those of an earlier build stand, if they passed and this run has found the stage's files unchanged."""
+
+        def work() -> list[Verdict]:
+            checks = checks_on(self.build.dataset, asset)
+            just_built = asset in self.build.dataset.stages and asset in self.seconds
+            memo = Memo.of(self.build, asset, "checks", checks) if just_built else None
+            if memo and (findings := memo.recall()):
+                self.recalled.add(asset)
+                return findings.verdicts
+            verdicts = list(run_in_threads([partial(judge, self.build, check) for check in checks]))
+            if memo and not any(verdict.blocks or verdict.offenders for verdict in verdicts):
+                memo.keep(Findings(verdicts=verdicts))
+            return verdicts
+
+        return self._once(f"{asset} checks", work)
+
+    def preview(self, stage: str) -> Shown:
+        def work() -> Shown:
+            guard = self.build.dataset.shown
+            memo = Memo.of(self.build, stage, "preview", [Declared(guard)] if guard else [])
+            if not (findings := memo.recall()):
+                memo.keep(findings := Findings(preview=preview_of(self.build, self.build.table(stage))))
+            return findings.preview
+
+        return self._once(f"{stage} preview", work)
 
     def release(self) -> bool:
         """Dagster blocks only within one run, so the release asks for every stage's verdicts itself."""

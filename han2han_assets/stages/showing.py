@@ -2,13 +2,16 @@
 
 import json
 
+import numpy as np
 import polars as pl
 
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Declared
+from han2han_assets.stages.table import Table
 
 WITHHELD = "(withheld)"
 CELL_CHARACTERS = 200
+_PREVIEW_ROWS = 5
 
 Shown = list[dict[str, str | None]]
 
@@ -28,6 +31,12 @@ def show(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -> S
         }
         for row, present in zip(allowed.to_dicts(), rows.select(pl.all().is_not_null()).to_dicts(), strict=True)
     ]
+
+
+def preview_of(build: Build, rows: Table) -> Shown:
+    """A few rows, evenly spread."""
+    spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
+    return show(build, rows.take(spread, rows.stage.columns), limit=120)
 
 
 def _shortened(text: str | None, limit: int) -> str | None:

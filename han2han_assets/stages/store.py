@@ -40,10 +40,7 @@ class Store:
         """Maps the file into memory, so only the rows that are used are ever loaded."""
         self.verify(part, side)
         path, seal = self.path(part.name, side), getattr(part, side)
-        if seal.size < _SMALL_BYTES:
-            rows = _read_small(path, seal.digest)
-            return rows if columns is None else pl.DataFrame([rows[name] for name in columns])
-        table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        table = _read_small(path, seal.digest) if seal.size < _SMALL_BYTES else _open(pa.memory_map(str(path)))
         return pl.DataFrame(table if columns is None else table.select(columns))
 
     def verify(self, part: Part, side: Side, *, reread: bool = False) -> None:
@@ -67,7 +64,11 @@ class Store:
                 path.unlink()
 
 
+def _open(source: pa.MemoryMappedFile | bytes) -> pa.Table:
+    return pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+
+
 @lru_cache(maxsize=2048)
-def _read_small(path: Path, digest: str) -> pl.DataFrame:
+def _read_small(path: Path, digest: str) -> pa.Table:
     """Opening a small file costs more than its rows do."""
-    return pl.read_ipc(path.read_bytes())
+    return _open(path.read_bytes())

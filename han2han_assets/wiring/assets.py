@@ -38,8 +38,7 @@ def _head(build: Build) -> dg.AssetsDefinition:
 
 def _stage(build: Build, stage: Stage) -> dg.AssetsDefinition:
     def materialize(run: Run) -> Outcome:
-        built = run.stage(stage.name)
-        return run.build.fingerprint(stage), metadata.of_stage(run.build, built)
+        return run.build.fingerprint(stage), metadata.of_stage(run, stage.name)
 
     schema = {"dagster/column_schema": metadata.column_schema(build.dataset, stage)}
     return _declared(build, stage, materialize, schema)
@@ -47,8 +46,7 @@ def _stage(build: Build, stage: Stage) -> dg.AssetsDefinition:
 
 def _release(build: Build) -> dg.AssetsDefinition:
     def materialize(run: Run) -> Outcome:
-        reused = run.release()
-        return run.build.fingerprint(build.dataset.release_plan), metadata.of_release(run.build, reused)
+        return run.build.fingerprint(build.dataset.release_plan), metadata.of_release(run)
 
     return _declared(build, build.dataset.release_plan, materialize, {})
 
@@ -122,7 +120,7 @@ def _checks(build: Build, name: str) -> dg.AssetChecksDefinition:
                     passed=verdict.passed,
                     severity=dg.AssetCheckSeverity.ERROR if verdict.blocking else dg.AssetCheckSeverity.WARN,
                     description=verdict.problem and escape(verdict.problem),
-                    metadata=metadata.of_verdict(verdict),
+                    metadata=metadata.of_verdict(verdict) | {"reused": name in run.recalled},
                 )
 
     return checks

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
-import numpy as np
 
-from han2han_assets.stages.build import Build, Built
+from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset, Stage
 from han2han_assets.stages.exports import Export
 from han2han_assets.stages.lineage import column_lineage
@@ -14,12 +13,10 @@ from han2han_assets.stages.manifest import Manifest, StageSummary, Verdict
 from han2han_assets.stages.markdown import table
 from han2han_assets.stages.release import inputs_of
 from han2han_assets.stages.release_checks import plan_of
-from han2han_assets.stages.showing import Shown, show
-from han2han_assets.stages.table import Table
+from han2han_assets.stages.run import Run
+from han2han_assets.stages.showing import Shown
 
 Metadata = dict[str, Any]
-
-_PREVIEW_ROWS = 5
 
 
 def column_schema(dataset: Dataset, stage: Stage) -> dg.TableSchema:
@@ -41,7 +38,8 @@ def of_head(build: Build) -> Metadata:
     }
 
 
-def of_stage(build: Build, built: Built) -> Metadata:
+def of_stage(run: Run, name: str) -> Metadata:
+    build, built = run.build, run.stage(name)
     rows, summary = built.table, StageSummary.of(built.table)
     return _common(build) | {
         "rows_in": summary.rows_in,
@@ -55,17 +53,18 @@ def of_stage(build: Build, built: Built) -> Metadata:
         "tasks_reused": built.reused,
         "dagster/column_schema": column_schema(build.dataset, rows.stage),
         **_lineage(build, rows.stage),
-        "preview": _preview(build, rows),
+        "preview": _rows(run.preview(name)),
     }
 
 
-def of_release(build: Build, reused: bool) -> Metadata:
+def of_release(run: Run) -> Metadata:
+    build, reused = run.build, run.release()
     manifest = Manifest.of(build.out, build.dataset)
     files = [(path, file.rows, file.sha256) for path, file in manifest.files.items()]
     rows = next(file.table for file in plan_of(build).files.values() if isinstance(file, Export))
     return _common(build) | {
         "funnel": _funnel(manifest),
-        "preview": _preview(build, rows),
+        "preview": _rows(run.preview(rows.stage.name)),
         "dagster/column_schema": column_schema(build.dataset, rows.stage),
         "files": dg.MetadataValue.md(table(["file", "rows", "SHA-256"], files)),
         "folder": dg.MetadataValue.path(build.out / build.dataset.folder),
@@ -111,11 +110,6 @@ def _funnel(manifest: Manifest) -> dg.TableMetadataValue:
             for line in manifest.funnel()
         ]
     )
-
-
-def _preview(build: Build, rows: Table) -> dg.TableMetadataValue:
-    spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
-    return _rows(show(build, rows.take(spread, rows.stage.columns), limit=120))
 
 
 def _rows(rows: Shown) -> dg.TableMetadataValue:

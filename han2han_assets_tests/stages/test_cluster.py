@@ -66,6 +66,14 @@ def test_two_builds_share_the_cluster_and_give_the_local_bytes(built, cluster, t
     assert [files_of(copy.out) for copy in copies] == [files_of(built.out)] * 2
 
 
+def test_many_files_are_shipped_several_at_a_time(built, cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("han2han_assets.stages.build._MOST_SHIPMENTS", 2)
+    copy, before = on_cluster(built, tmp_path / "copy", cluster.address), tasks_run(cluster)
+    copy.build()
+    assert tasks_run(cluster) - before == 2 + 5
+    assert files_of(copy.out) == files_of(built.out)
+
+
 def test_bad_input_on_a_worker_gets_the_usual_message(project, cluster, tmp_path):
     (project.folder / "b.jsonl").write_text(json.dumps({"id": "b"})[:-1])
     with pytest.raises(UserError, match=r"b\.jsonl, line 1: not valid JSON"):

@@ -41,11 +41,11 @@ class Chapter:
 
     @property
     def failed(self) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if verdict.blocking and not verdict.passed]
+        return [verdict for verdict in self.verdicts if verdict.blocks]
 
     @property
     def warned(self) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if not verdict.blocking and not verdict.passed]
+        return [verdict for verdict in self.verdicts if not verdict.blocks]
 
     @cached_property
     def configs(self) -> dict[str, list[Measured]]:
