@@ -14,6 +14,8 @@ from han2han_assets.interrupts import on_interrupt
 from han2han_assets.stages import build
 from han2han_assets.stages.manifest import Verdict
 
+_MAX_BARS = 8
+
 console = Console(markup=False, emoji=False, highlight=False)
 errors = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
@@ -44,11 +46,17 @@ def print_problems(dataset: str, verdicts: Iterable[Verdict]) -> None:
             say("  " + "  ".join(f"{name}={value}" for name, value in row.items()), to=errors)
 
 
+class _Bars(Progress):
+    def get_renderables(self) -> Iterator[Table]:
+        """Only the latest, unfinished ones last: a terminal hides what is past its height."""
+        yield self.make_tasks_table(sorted(self.tasks, key=lambda task: bool(task.remaining))[-_MAX_BARS:])
+
+
 @contextmanager
 def progress_bars() -> Iterator[build.Progress]:
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with (
-        Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars,
+        _Bars(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars,
         on_interrupt(bars.stop),
     ):
         tasks: dict[str, TaskID] = {}
