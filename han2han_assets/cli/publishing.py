@@ -11,7 +11,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.recipe import Recipe
 from han2han_assets.sources import hub, uploads
 from han2han_assets.stages.manifest import Manifest
-from han2han_assets.stages.publish import RELEASE_FILES, files_to_send, objection
+from han2han_assets.stages.publish import files_to_send, objection, release_files
 from han2han_assets.stages.run import exclusive
 
 _notify = partial(say, style="yellow", to=errors)
@@ -19,7 +19,8 @@ _notify = partial(say, style="yellow", to=errors)
 
 def publish(recipe: Recipe, name: str, repository: str, *, public: bool, dry_run: bool) -> None:
     out = Path(recipe.out)
-    folder = name if name in RELEASE_FILES else DATASETS[known([name])[0]].folder
+    folder = name if name in {each.folder for each in DATASETS.values()} else DATASETS[known([name])[0]].folder
+    paths = {each.name: release_files(each) for each in DATASETS.values() if each.folder == folder}
     uploads.require_name(repository)
     built(recipe, [name] if name in DATASETS else [])
     with exclusive(out, _notify):
@@ -31,10 +32,10 @@ def publish(recipe: Recipe, name: str, repository: str, *, public: bool, dry_run
             _notify(missing)
         datasets = [manifest.dataset for manifest in manifests]
         check_runs(recipe, datasets)
-        files = files_to_send(out / folder, manifests)
+        files = files_to_send(out / folder, manifests, [path for each in datasets for path in paths[each]])
         existing = _inspect(repository, public=public, dry_run=dry_run)
         others = [path for path in (existing.files if existing else ()) if path not in files]
-        stale = [path for path in others if path in RELEASE_FILES[folder]]
+        stale = [path for path in others if any(path in ours for ours in paths.values())]
         _print_plan(files, stale, foreign=[path for path in others if path not in (*stale, ".gitattributes")])
         if dry_run:
             say("Dry run: nothing was sent.")
@@ -72,7 +73,9 @@ def _inspect(repository: str, *, public: bool, dry_run: bool) -> uploads.Existin
             raise
         _notify(f"{error} So its visibility and its files to delete are not known.")
         return None
-    if not existing:
+    if not existing and not uploads.has_token():
+        _notify(f"{repository} is new or private. Without a token, its files to delete are not known.")
+    elif not existing:
         say(f"{repository} is new, and will be {'public' if public else 'private'}.")
     elif existing.private is None:
         raise UserError(f"The Hub does not say whether {repository} is private. Publish under a new name.")

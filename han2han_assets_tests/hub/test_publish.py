@@ -9,7 +9,8 @@ from han2han_assets.cli import publishing
 from han2han_assets.recipe import load_recipe
 from han2han_assets.replay import sample
 from han2han_assets.sources import uploads
-from han2han_assets.stages.publish import RELEASE_FILES
+from han2han_assets.stages.manifest import Manifest, manifest_path
+from han2han_assets.stages.publish import release_files
 from han2han_assets_tests.hub.stand_in import DATASETS as ROOT
 from han2han_assets_tests.hub.stand_in import DROP, READ_TOKEN, TOKEN
 from han2han_assets_tests.support import SECRET, Project, han2han, run_all
@@ -82,6 +83,14 @@ def test_failed_checks_stop_it(hub, checked):
 def test_a_file_that_changes_after_the_checks_is_not_sent(hub, ready):
     (ready.out / FOLDER / "replay/train.parquet").write_text("other")
     assert "is not as it was released" in publish(ready, exit_code=1)
+    assert not hub.requests
+
+
+def test_a_manifest_cannot_bring_in_the_files_of_a_dataset_that_is_left_out(hub, ready):
+    manifests = Manifest.all_in(ready.out / FOLDER)
+    manifests["replay"].files |= manifests["komagpie"].files
+    manifests["replay"].save(manifest_path(ready.out / FOLDER, "replay"))
+    assert "komagpie_train.parquet is not as it was released" in publish(ready, exit_code=1)
     assert not hub.requests
 
 
@@ -187,6 +196,12 @@ def test_a_dry_run_writes_nothing(hub, ready, go_offline, monkeypatch, offline):
     assert not hub.writes
 
 
+def test_a_dry_run_without_a_token_does_not_call_a_private_repository_new(hub, ready, monkeypatch):
+    hub.add(REPO, {}, private=True)
+    monkeypatch.delenv("HF_TOKEN")
+    assert "is new or private" in publish(ready, "--dry-run")
+
+
 @pytest.mark.parametrize(
     ("token", "words"), [("", "needs a Hub token"), ("hf_old", "does not accept"), (READ_TOKEN, "no permission")]
 )
@@ -228,7 +243,7 @@ def test_the_folder_is_held_from_the_checks_to_the_commit(ready, monkeypatch):
     assert len(steps) == 2
 
 
-def test_every_release_folder_declares_its_files(_all_three):
-    assert set(RELEASE_FILES) == {dataset.folder for dataset in DATASETS.values()}
-    built = {path for name in ("pool", "replay", "komagpie") for path in Project(_all_three, name).stats()["files"]}
-    assert built == set(RELEASE_FILES[FOLDER])
+def test_every_dataset_names_its_files_without_a_build(_all_three):
+    named = {name: release_files(dataset) for name, dataset in DATASETS.items()}
+    for name in ("pool", "replay", "komagpie"):
+        assert named[name] == list(Project(_all_three, name).stats()["files"])
