@@ -17,6 +17,7 @@ from han2han_assets.stages.records import Parts
 from han2han_assets.stages.run import Run
 from han2han_assets.text.sample_tokenizer import write_unigram
 
+PATIENCE = 900  # seconds; only a hang may exceed it, however busy the machine
 SYLLABLES = [chr(code) for code in range(ord("가"), ord("힣") + 1)]
 SECRET = "秘密의 文章은 決코 새어 나가지 못한다."
 RESERVED = "著作權이 잇는 글은 여기에 잇다."
@@ -89,7 +90,7 @@ def program(name):
 def shell(*command, **environment):
     variables = os.environ | {name: str(value) for name, value in environment.items()}
     arguments = [program(command[0]), *map(str, command[1:])]
-    return subprocess.run(arguments, env=variables, capture_output=True, text=True, timeout=240, check=False)
+    return subprocess.run(arguments, env=variables, capture_output=True, text=True, timeout=PATIENCE, check=False)
 
 
 def files_of(folder):

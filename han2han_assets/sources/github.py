@@ -1,13 +1,15 @@
 """Files on GitHub. They are fetched with the Hub's client, but with none of its headers, so with no token."""
 
+import glob
 import os
 from pathlib import Path
 from urllib.parse import quote
 
+from filelock import FileLock
 from huggingface_hub import constants, errors, get_session, hf_raise_for_status
 from huggingface_hub.file_download import http_get
 
-from han2han_assets.files import atomic
+from han2han_assets.files import atomic, fingerprint
 from han2han_assets.sources.addresses import Address, is_commit
 from han2han_assets.sources.network import Progress, bar_for, retried, status_of
 from han2han_assets.sources.notes import Snapshot, assets_folder
@@ -51,7 +53,10 @@ def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
             http_get(url, target, headers={"Accept-Encoding": "identity"}, displayed_filename=file.path, tqdm_class=bar)
 
     if again or not path.is_file():
-        retried(fetch, download=True)
+        with FileLock(assets_folder() / "locks" / fingerprint(file.tree, file.path)):
+            for leftover in path.parent.glob(f"{glob.escape(path.name)}.????????.tmp"):  # of a killed build
+                leftover.unlink()
+            retried(fetch, download=True)
     return path
 
 

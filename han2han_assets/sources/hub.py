@@ -1,12 +1,15 @@
 """Files on the Hugging Face Hub, through its client and in its cache."""
 
 import hashlib
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from filelock import FileLock
 from huggingface_hub import DatasetInfo, HfApi, constants, errors, get_hf_file_metadata, get_token, hf_hub_url
 from huggingface_hub import hf_hub_download as download_to_cache
 from huggingface_hub import try_to_load_from_cache as find_in_cache
+from huggingface_hub.file_download import repo_folder_name
 
 from han2han_assets.sources.addresses import Address, is_commit
 from han2han_assets.sources.network import DamagedDownload, Progress, bar_for, cause_of, retried, status_of
@@ -49,6 +52,7 @@ def cached_commit(file: Address) -> str | None:
 
 def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
     """From the cache if it is there and whole, unless `again`."""
+    _drop_abandoned_downloads(file)
     where = {"repo_type": _type_of(file), "revision": file.revision, "tqdm_class": bar_for(file.path, progress)}
     for force in (again, True):
         call = partial(download_to_cache, file.repository, file.path, force_download=force, **where)
@@ -79,6 +83,16 @@ def refusal(error: BaseException, address: Address) -> str | None:
     if status := status_of(error):
         return f"The Hub refuses access (HTTP {status}). To use a token that may read it, {LOG_IN}."
     return None
+
+
+def _drop_abandoned_downloads(file: Address) -> None:
+    """The client neither resumes nor removes what a killed process left. A live download holds its lock."""
+    cache = Path(constants.HF_HUB_CACHE).expanduser()
+    folder = repo_folder_name(repo_id=file.repository, repo_type=_type_of(file))
+    for leftover in (cache / folder / "blobs").glob("*.????????.incomplete"):
+        lock = cache / ".locks" / folder / f"{leftover.name.rsplit('.', 2)[0]}.lock"
+        with suppress(OSError), FileLock(lock, mode=0o664, blocking=False):
+            leftover.unlink()
 
 
 def _type_of(address: Address) -> str:

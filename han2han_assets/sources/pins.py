@@ -110,7 +110,8 @@ class Resolver:
 
     def _remote(self, key: str, address: Address) -> list[Pin]:
         asked = address.tree, address.path
-        held = list({pin.name: pin for pin in self._held if pin.asked == asked}.values())
+        # A private input's pins have lost their names, so they are found through the cache.
+        held = list({pin.name: pin for pin in self._held if pin.asked == asked and is_remote(pin.name)}.values())
         if held and all(pin.seal.vouches_for(pin.path) for pin in held):
             return [pin.model_copy(update={"options": ()}) for pin in held]
 

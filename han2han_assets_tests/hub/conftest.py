@@ -22,6 +22,8 @@ def hub(tmp_path, monkeypatch):
         # The client read its settings when it was imported.
         for name in ("HF_HUB_CACHE", "HF_ASSETS_CACHE", "HF_TOKEN_PATH", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
             monkeypatch.setattr(constants, name, environment[name])
+        for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+            monkeypatch.setattr(constants, name, int(environment[name]))
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, stand_in.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", stand_in.url)
@@ -33,7 +35,7 @@ def hub(tmp_path, monkeypatch):
 
         hooks = {"request": [only_the_stand_in, _http.hf_request_event_hook]}
         plain_http = httpx.HTTPTransport(verify=False)  # loading certificates would be most of a test's time
-        huggingface_hub.set_client_factory(lambda: httpx.Client(event_hooks=hooks, transport=plain_http))
+        huggingface_hub.set_client_factory(lambda: httpx.Client(event_hooks=hooks, transport=plain_http, timeout=None))
         yield stand_in
         huggingface_hub.set_client_factory(_http.default_client_factory)
 

@@ -4,12 +4,14 @@ import base64
 import hashlib
 import json
 import re
+import socket
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 from han2han_assets.sources.addresses import Address, is_commit
+from han2han_assets_tests.support import PATIENCE
 
 DATASETS, MODELS, GITHUB = "hf://datasets/", "hf://", "github://"
 TOKEN = "hf_stand_in_may_write"
@@ -20,6 +22,7 @@ DROP = "the connection closes with no answer"
 CUT = "the connection closes halfway through the body"
 SHORT = "half the body arrives, announced as the whole"
 GARBLED = "the body has the right size and wrong bytes"
+STALL = "half the body arrives, and then nothing until the client hangs up"
 
 _LARGE = 1000  # bytes from which a file's ETag is its SHA-256, as with Git LFS
 
@@ -77,11 +80,14 @@ class StandIn:
         return self
 
     def __exit__(self, *_):
-        self.stop()
-
-    def stop(self):
         self._server.shutdown()
         self._server.server_close()
+
+    def stop(self):
+        """Refuse connections, but keep the port from any other test's server."""
+        self.__exit__()
+        self._server.socket = socket.socket()
+        self._server.server_bind()
 
     def environment(self, home):
         return {
@@ -95,6 +101,8 @@ class StandIn:
             "HF_TOKEN": "",
             "HF_HUB_OFFLINE": "",
             "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_HUB_ETAG_TIMEOUT": str(PATIENCE),
+            "HF_HUB_DOWNLOAD_TIMEOUT": str(PATIENCE),
             "NO_PROXY": "127.0.0.1",
             "no_proxy": "127.0.0.1",
         }
@@ -247,13 +255,15 @@ class _Handler(BaseHTTPRequestHandler):
             return
         answer = Answer(fault, b"<html>Sorry</html>") if isinstance(fault, int) else stand_in.answer(request)
         half = answer.body[: len(answer.body) // 2]
-        sent = {CUT: half, SHORT: half, GARBLED: answer.body[::-1]}.get(fault, answer.body)
+        sent = {CUT: half, STALL: half, SHORT: half, GARBLED: answer.body[::-1]}.get(fault, answer.body)
         self.send_response(answer.status)
-        for name, value in (answer.headers | {"Content-Length": len(answer.body if fault == CUT else sent)}).items():
+        for name, value in (answer.headers | {"Content-Length": len(half if fault == SHORT else answer.body)}).items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(sent)
+        if fault == STALL:
+            self.rfile.read()
 
     do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = respond
 

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 
 import huggingface_hub
 import pytest
@@ -7,8 +9,8 @@ import pytest
 from han2han_assets.errors import UserError
 from han2han_assets.sources.pins import Resolver
 from han2han_assets.sources.upstreams import KOMAGPIE, OKHC
-from han2han_assets_tests.hub.stand_in import CUT, DROP, GARBLED, GITHUB, MODELS, READ_TOKEN, SHORT, TOKEN
-from han2han_assets_tests.support import shell
+from han2han_assets_tests.hub.stand_in import CUT, DROP, GARBLED, GITHUB, MODELS, READ_TOKEN, SHORT, STALL, TOKEN
+from han2han_assets_tests.support import SECRET, sentence, shell
 
 SMALL, LARGE = b'{"text": "small"}\n', b'{"text": "large"}\n' * 100
 FILES = {"a.jsonl": SMALL, "data/2.jsonl": LARGE, "data/1.jsonl": LARGE, "data/deep/3.jsonl": SMALL, "[x].csv": SMALL}
@@ -123,6 +125,16 @@ def test_a_branch_stays_at_its_commit_until_updated(hub, served):
     assert not {pin.revision for pin in updated} & {pin.revision for pin in first}
 
 
+def test_a_rebuild_keeps_every_leakage_file_of_a_glob(hub, project):
+    hub.add("me/set", {"1.txt": SECRET.encode(), "2.txt": sentence(9, 2).encode()})
+    project.set(leakage={"eval_sentences": f"{SET}/*.txt"})
+    for _ in range(2):
+        hub.requests.clear()
+        project.build()
+        assert project.stats()["counts"]["eval_sentence"] == 2
+    assert not hub.requests
+
+
 def test_another_branch_is_not_taken_for_the_pinned_one(served):
     first = pin(ON_HUB)
     sha = served.commit({"data/1.jsonl": SMALL}, branch="v2")
@@ -192,6 +204,27 @@ def test_passing_faults_are_retried(hub, served, requests, fault):
         hub.heal()
         hub.fail(requests, fault, fault)
         assert pin(address)[0].path.read_bytes() == LARGE
+
+
+@pytest.mark.parametrize("address", [ON_HUB, ON_GITHUB])
+def test_the_partial_file_of_a_killed_download_goes_and_that_of_a_live_one_stays(hub, served, tmp_path, address):
+    def partial_files():
+        return [path for path in (tmp_path / "hf").rglob("*") if path.suffix in (".incomplete", ".tmp")]
+
+    code = (
+        "import sys, huggingface_hub.constants as c; from han2han_assets.sources.pins import Resolver;"
+        "c.DOWNLOAD_CHUNK_SIZE = 100; Resolver(progress=lambda *_: print(flush=True)).files('', sys.argv[1:])"
+    )
+    hub.fail("GET .*1.jsonl", STALL)
+    with subprocess.Popen([sys.executable, "-c", code, address], stdout=subprocess.PIPE) as download:
+        try:
+            assert download.stdout.readline()
+            pin(address.replace("data/1", "a"))
+        finally:
+            download.kill()
+    assert len(partial_files()) == 1
+    assert pin(address)[0].path.read_bytes() == LARGE
+    assert not partial_files()
 
 
 def test_one_garbled_download_is_made_again(hub, served):
