@@ -59,11 +59,14 @@ def _load(benchmarks: tuple[Pin, ...]) -> list[tuple[str, References]]:
 def _items(file: Pin) -> pl.Series:
     file.verify()
     fields = {name.lower() for name in json.loads(dict(file.options)["fields"])}
-    if not has_rows(file.path):
-        items, remedy = read_text(file.path).splitlines(), "Fill it, or take it out of keural.benchmarks"
-    else:
+    if has_rows(file.path):
         items = [well_formed(text) for _, record in read_records(file.path) for text in _texts_under(record, fields)]
         remedy = f"Name its text columns in keural.benchmark_fields; it has: {field_names(first_record(file.path))}"
+    elif "\0" in (plain := read_text(file.path)):
+        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
+    else:
+        items = [item for line in plain.splitlines() for item in (line, *line.split("\t"))]
+        remedy = "Fill it, or take it out of keural.benchmarks"
     if not (items := [item for item in dict.fromkeys(items) if len("".join(item.split())) >= _MIN_WHOLE_TURN]):
         raise UserError(f"{file.path} has no text to compare with ({_MIN_WHOLE_TURN} characters or more). {remedy}.")
     # The dialogues are masked by now, so an item with a phone number must be found masked too.
@@ -72,12 +75,13 @@ def _items(file: Pin) -> pl.Series:
 
 
 def _texts_under(record: object, fields: Collection[str]) -> Iterator[str]:
-    waiting = [("", record)]
+    """Every text in or below one of the fields."""
+    waiting = [(False, record)]
     while waiting:
-        name, value = waiting.pop()
+        wanted, value = waiting.pop()
         if isinstance(value, dict):
-            waiting += value.items()
+            waiting += [(wanted or name.lower() in fields, item) for name, item in value.items()]
         elif isinstance(value, list):
-            waiting += [(name, item) for item in value]
-        elif isinstance(value, str) and name.lower() in fields:
+            waiting += [(wanted, item) for item in value]
+        elif isinstance(value, str) and wanted:
             yield value

@@ -57,7 +57,7 @@ def field_names(record: Record) -> str:
     names = []
     for name, value in list(record.items())[:30]:
         inner = list(value)[:3] if isinstance(value, dict) else []
-        names += [f"{quotable(name)}.{quotable(key)}" for key in inner] or [quotable(name)]
+        names += [f"{quotable(name)}.{quotable(key)}" for key in inner] or [quotable(name) or "(unnamed)"]
     return ", ".join(names)
 
 
@@ -125,7 +125,8 @@ def _csv(path: Path) -> Records:
                 raise bad_line(path, reader.line_num, problem)
             yield reader.line_num, _nested(zip(header, cells, strict=True))
     except csv.Error as error:
-        hint = "Is the file cut off?" if "end of data" in str(error) else 'Write a " inside a quoted cell as "".'
+        remedy = 'Separate cells by commas (tabs in .tsv), and write a " inside a quoted cell as "".'
+        hint = "Is the file cut off?" if "end of data" in str(error) else remedy
         raise bad_line(path, reader.line_num, f"not valid CSV ({error}). {hint}") from None
 
 

@@ -1,3 +1,4 @@
+import json
 import random
 import unicodedata
 from pathlib import Path
@@ -135,6 +136,41 @@ def test_what_counts_as_contamination(tmp_path):
     )
     with pytest.raises(UserError, match=r"no text to compare with.*category"):
         benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(fields='["prompt"]', masks="[]"),))
+
+
+ITEM = "Why is the sea salty?"
+
+
+def asks_the_item(name, content):
+    Path(name).write_bytes(content)
+    (file,) = Resolver().files("key", [str(Path(name).absolute())])
+    benchmarks = (file.with_options(fields='["question", "answer"]', masks="[]"),)
+    return benchmark_in(pl.Series([chat(ITEM, "Rocks."), chat("Why?", "Rocks.")]), benchmarks).to_list()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("cells.txt", f"17\t{ITEM}\tB\n"),
+        ("nested.jsonl", json.dumps({"question": {"stem": ITEM}, "answer": "Because of the rivers."})),
+        ("by_column.json", json.dumps({"question": {"0": ITEM}})),
+    ],
+)
+def test_an_item_is_found_in_a_cell_or_below_its_field(name, content):
+    assert asks_the_item(name, content.encode()) == [name, None]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("wide.txt", ITEM.encode("utf-16-le"), "not UTF-8"),
+        ("semicolons.csv", b'question;answer\n"Is ""sea"" a noun?";B\n', "line 2: .*Separate cells by commas"),
+        ("titled.csv", b"Quiz,\nquestion,answer\n", r"it has: Quiz, \(unnamed\)"),
+    ],
+)
+def test_an_unreadable_benchmark_names_the_cause(name, content, message):
+    with pytest.raises(UserError, match=message):
+        asks_the_item(name, content)
 
 
 @pytest.mark.parametrize(
