@@ -4,25 +4,29 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from han2han_assets_tests import support
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+# Or it would also draw the constants of our loaded modules, and its examples would depend on which tests ran before.
+providers.is_local_module_file = lambda path: False
 
 
-@pytest.fixture(scope="session")
-def dagster_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("dagster_home")
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment(tmp_path_factory):
+    """No test or fixture sees the developer's recipe or history."""
+    for name in ("HAN2HAN_CONFIG", "HAN2HAN_OUT", "HAN2HAN_HUB"):
+        os.environ.pop(name, None)
+    home = tmp_path_factory.mktemp("dagster_home")
+    os.environ.update(DAGSTER_HOME=str(home), HF_HUB_DISABLE_TELEMETRY="1", COLUMNS="200")
 
 
 @pytest.fixture(autouse=True)
-def own_environment(dagster_home, tmp_path, monkeypatch):
-    """No test sees the developer's recipe or history, or leaves variables behind."""
+def own_environment(tmp_path, monkeypatch):
+    """Each test has a folder of its own, and leaves no variables behind."""
     before = dict(os.environ)
-    for name in ("HAN2HAN_CONFIG", "HAN2HAN_OUT", "HAN2HAN_HUB"):
-        os.environ.pop(name, None)
-    os.environ.update(DAGSTER_HOME=str(dagster_home), HF_HUB_DISABLE_TELEMETRY="1", COLUMNS="200")
     monkeypatch.chdir(tmp_path)
     yield
     os.environ.clear()

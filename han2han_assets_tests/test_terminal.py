@@ -6,7 +6,7 @@ from han2han_assets.cli import terminal
 
 
 def test_the_bar_under_way_shows_by_its_name_however_many_are_done(monkeypatch):
-    screen = Console(file=io.StringIO(), force_terminal=True, height=12, _environ={"TERM": "xterm"})
+    screen = Console(file=io.StringIO(), force_terminal=True, width=80, height=12, _environ={"TERM": "xterm"})
     monkeypatch.setattr(terminal, "errors", screen)
     with terminal.progress_bars() as progress:
         for number in range(30):

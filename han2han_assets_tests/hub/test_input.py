@@ -324,8 +324,6 @@ pin = Resolver().tokenizer("pool.tokenizer", "HuggingFaceTB/SmolLM2-135M-Instruc
 print(len(pin.revision), load_tokenizer(pin).round_trip_loss(pl.Series(["朝鮮의 新聞"])).is_null().item())
 """
     result = shell("python", "-c", code, HF_HOME=tmp_path / "hf")
-    if any(
-        words in result.stderr for words in ("Cannot reach", "outage at", "rate limit", "HF_HUB_OFFLINE", "refuses")
-    ):
-        pytest.skip("the Hub is out of reach")
+    if "UserError: pool.tokenizer: cannot fetch" in result.stderr:
+        pytest.skip(result.stderr.splitlines()[-1])
     assert result.stdout.split() == ["40", "True"], result.stderr

@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from distributed import Client
 
 from han2han_assets.errors import UserError
 from han2han_assets.stages import cluster as cluster_module
-from han2han_assets_tests.support import Project, files_of, program, shell
+from han2han_assets_tests.support import PATIENCE, Project, files_of, program, shell
 
 # The first worker to find the file `kill` takes it and dies.
 READER = """
@@ -28,23 +29,39 @@ def read(text):
 """
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", PATIENCE)
+
+
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def _cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
+    # Dask's own memory limit is the machine's divided by its cores, at which a worker may pause for good.
+    worker = ["worker", "--no-nanny", "--nthreads", "1", "--memory-limit", "0", "--local-directory", folder]
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     common += ["--scheduler-file", folder / "scheduler.json"]
     with ExitStack() as stack:
 
         def start(*arguments):
-            process = stack.enter_context(subprocess.Popen([program("dask"), *arguments, *common], cwd=folder))
+            patient = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": f"{PATIENCE}s"}
+            command = [program("dask"), *arguments, *common]
+            process = stack.enter_context(subprocess.Popen(command, cwd=folder, env=patient))
             stack.callback(process.kill)
             return process
 
         start("scheduler", "--port", "0")
-        workers = [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
-        with Client(scheduler_file=str(folder / "scheduler.json"), timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield SimpleNamespace(address=client.scheduler.address, client=client, workers=workers)
+        with Client(scheduler_file=str(folder / "scheduler.json"), timeout=PATIENCE, set_as_default=False) as client:
+            yield SimpleNamespace(address=client.scheduler.address, client=client, add_worker=lambda: start(*worker))
+
+
+@pytest.fixture
+def cluster(_cluster):
+    """With two workers, whichever test has killed one."""
+    for _ in range(2 - len(_cluster.client.nthreads())):
+        _cluster.add_worker()
+    _cluster.client.wait_for_workers(2, timeout=PATIENCE)
+    return _cluster
 
 
 def on_cluster(project, folder, address):
@@ -94,6 +111,6 @@ def test_a_worker_killed_in_mid_task_changes_no_byte(project, cluster, tmp_path)
     copy = on_cluster(project, tmp_path / "copy", cluster.address)
     (copy.folder / "kill").touch()
     copy.build()
-    assert sorted(worker.poll() or 0 for worker in cluster.workers) == [-9, 0]
+    assert len(cluster.client.nthreads()) == 1
     assert shell("han2han", "build", "--config", project.config).returncode == 0
     assert files_of(copy.out) == files_of(project.out)

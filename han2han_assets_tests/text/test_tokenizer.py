@@ -8,7 +8,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import LocalEntryNotFoundError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,9 +46,10 @@ def tokenizer(name):
     if name == "rewrites_a_word":
         return han2han_shaped(normalizer={"type": "Replace", "pattern": {"String": "朝鮮가"}, "content": "가"})
     try:
-        return Tokenizer(Path(hf_hub_download(name, "tokenizer.json")).read_text(encoding="utf-8"))
-    except LocalEntryNotFoundError:
-        pytest.skip("the Hub cannot be reached")
+        path = Path(hf_hub_download(name, "tokenizer.json"))
+    except Exception as error:
+        pytest.skip(f"the Hub does not serve {name} just now ({type(error).__name__})")
+    return Tokenizer(path.read_text(encoding="utf-8"))
 
 
 TRAPS = [

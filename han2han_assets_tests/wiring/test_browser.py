@@ -11,30 +11,48 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from han2han_assets_tests.support import program
+from han2han_assets_tests.support import PATIENCE, program
 
 BROWSER = next(filter(None, map(shutil.which, ("google-chrome", "chromium"))), None)
-PATIENCE = 120_000
+MILLISECONDS = PATIENCE * 1000
+
+
+def reserved_port():
+    """After a connection, the system gives the port to nobody for a while, but a server may still ask for it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return listener.getsockname()[1]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found
 
 
 @pytest.fixture
 def address(project, tmp_path):
     if not BROWSER and not os.environ.get("HAN2HAN_REQUIRE_BROWSER"):
         pytest.skip("there is no chromium or google-chrome on PATH")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     command = [program("han2han"), "ui", "--port", str(port), "--config", project.config]
     server = subprocess.Popen(
         command, env=os.environ | {"DAGSTER_HOME": str(tmp_path / "home")}, start_new_session=True
     )
+
+    def is_up():
+        assert server.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
     try:
-        for _ in range(600):
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.2)
+        wait_until(is_up)
         yield f"http://127.0.0.1:{port}"
     finally:
-        os.killpg(server.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)
         server.wait()
 
 
@@ -42,37 +60,49 @@ def address(project, tmp_path):
 def page(address):
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet)
+        browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet, timeout=MILLISECONDS)
         page = browser.new_page(base_url=address, viewport={"width": 1500, "height": 1600})
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.set_default_timeout(PATIENCE)
-        expect.set_options(timeout=PATIENCE)
+        page.set_default_timeout(MILLISECONDS)
+        expect.set_options(timeout=MILLISECONDS)
         yield page
         browser.close()
 
 
+def ask(page, query):
+    # A connection that is kept open could be closed by the server just as it is used again.
+    answer = page.request.post("/graphql", data={"query": query}, headers={"Connection": "close"}, timeout=MILLISECONDS)
+    return answer.json()["data"]
+
+
+def ended_runs(page):
+    runs = ask(page, "{ runsOrError { ... on Runs { results { id status } } } }")["runsOrError"]["results"]
+    return [run for run in runs if run["status"] in ("SUCCESS", "FAILURE", "CANCELED")]
+
+
 def stale_assets(page):
-    query = "{ assetNodes { assetKey { path } staleStatus } }"
-    nodes = page.request.post("/graphql", data={"query": query}).json()["data"]["assetNodes"]
+    nodes = ask(page, "{ assetNodes { assetKey { path } staleStatus } }")["assetNodes"]
     return {"/".join(node["assetKey"]["path"]) for node in nodes if node["staleStatus"] == "STALE"}
 
 
 def test_materialize_the_pool_then_read_a_count_a_check_and_what_is_stale(project, page):
     page.goto("/locations/han2han_assets.definitions/jobs/build_pool")
     page.get_by_role("button", name="Materialize all").click()
-    page.get_by_text("View", exact=True).click()
-    expect(page.get_by_text("RUN_SUCCESS")).to_be_visible()
+    (run,) = wait_until(lambda: ended_runs(page))  # the page's own link to the run shows for a few seconds only
+    assert run["status"] == "SUCCESS"
+    page.goto(f"/runs/{run['id']}")
+    expect(page.get_by_text("Success", exact=True).first).to_be_visible()
     assert project.split("train").height == 200
 
     page.goto("/assets/pool/leak_free")
     expect(page.get_by_role("row").filter(has_text="dropped/ledger").get_by_role("cell").last).to_have_text("5")
     page.goto("/assets/pool/train?view=checks&checkDetail=corpus_cap")
-    expect(page.get_by_text("No corpus has more than its share of train.")).to_be_visible()
-    expect(page.get_by_text("Passed", exact=True)).to_be_visible()
+    expect(page.get_by_text("No corpus has more than its share of train.").first).to_be_visible()
+    expect(page.get_by_text("Passed", exact=True).first).to_be_visible()
 
     assert stale_assets(page) == set()
     project.set(min_length=11)
-    page.request.post("/graphql", data={"query": "mutation { reloadWorkspace { __typename } }"})
+    ask(page, "mutation { reloadWorkspace { __typename } }")
     stale = stale_assets(page)
     assert "pool/clean" in stale
     assert "pool/sentences" not in stale
