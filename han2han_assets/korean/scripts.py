@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 HANGUL = "[가-힣]"
 BROKEN = "[\0\ufffd]"  # a lone surrogate in the input is read as one of the two
@@ -36,10 +37,20 @@ def without_whitespace(texts: pl.Series) -> pl.Series:
 
 def comparison_key(texts: pl.Series) -> pl.Series:
     """Equal for texts that differ only in whitespace, invisible characters or Unicode form."""
-    # Normalising is slow, so only texts that it could change go through it.
-    doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
-    normalised = without_whitespace(texts.gather(doubtful).str.replace_all(r"\p{Cf}", "").str.normalize("NFKC"))
-    return texts.str.replace_all(" ", "", literal=True).scatter(doubtful, normalised)
+    # Normalising is slow, so only the words that it could change go through it. It never reaches across a space.
+    doubtful = _unstable(texts)
+    split = texts.gather(doubtful).str.split(" ")
+    words = split.explode().rechunk()
+    odd = _unstable(words)
+    words.scatter(odd, without_whitespace(words.gather(odd).str.replace_all(r"\p{Cf}", "").str.normalize("NFKC")))
+    bounds = np.append(0, split.list.len().to_numpy().cumsum(dtype=np.int64))
+    regrouped = pa.LargeListArray.from_arrays(bounds, words.to_arrow(compat_level=pl.CompatLevel.newest()))
+    plain = texts.clone().scatter(doubtful, None).str.replace_all(" ", "", literal=True)
+    return plain.scatter(doubtful, pl.Series(regrouped).list.join(""))
+
+
+def _unstable(texts: pl.Series) -> pl.Series:
+    return texts.str.contains(f"[^{STABLE}]").arg_true()
 
 
 def composed(texts: pl.Series) -> pl.Series:

@@ -21,7 +21,7 @@ class References:
 
     def __init__(self, texts: pl.Series, shingle_size: int = 8) -> None:
         self.size = shingle_size
-        self.keys = pl.concat(map(_keys_of, _chunks(texts.drop_nulls(), 8 * _CHUNK_BYTES)))
+        self.keys = pl.concat(map(comparison_key, _chunks(texts.drop_nulls(), 8 * _CHUNK_BYTES)))
         self._index = ShingleIndex(
             self._shingles(), len(self.keys), int(self.keys.str.len_chars().cast(pl.Int64).sum())
         )
@@ -52,7 +52,7 @@ class References:
         are in the other. A text with fewer shingles than that matches when it stands whole in a reference."""
         if self.keys.is_empty() or texts.is_empty():
             return pl.repeat(False, len(texts), eager=True)
-        keys = pl.concat(map(_keys_of, _chunks(texts, 8 * _CHUNK_BYTES)))
+        keys = pl.concat(map(comparison_key, _chunks(texts, 8 * _CHUNK_BYTES)))
         held, short = np.zeros(len(keys), bool), []
         for index, shingles in self._suspects(keys, at_least):
             if len(shingles) < at_least:
@@ -102,13 +102,6 @@ class References:
             hashes, owners = shingle_hashes(chunk, self.size)
             yield hashes, owners + first
             first += len(chunk)
-
-
-def _keys_of(texts: pl.Series) -> pl.Series:
-    """`comparison_key` for long texts: line by line, as few lines need normalising."""
-    lines = texts.str.split("\n").to_frame("key").with_row_index().explode("key")
-    lines = lines.with_columns(comparison_key(lines["key"]))
-    return lines.group_by("index", maintain_order=True).agg(pl.col("key").str.join(""))["key"]
 
 
 def _chunks(texts: pl.Series, size: int = _CHUNK_BYTES) -> Iterator[pl.Series]:
