@@ -6,8 +6,9 @@ from han2han_assets.sources.pins import Inputs, Resolver
 
 
 def pin(recipe: PoolRecipe, resolver: Resolver) -> Inputs:
+    unnamed = {"name": PRIVATE, "repository": None}
     private = {
-        role: tuple(pin.model_copy(update={"name": PRIVATE}) for pin in resolver.files(f"pool.leakage.{role}", names))
+        role: tuple(pin.model_copy(update=unnamed) for pin in resolver.files(f"pool.leakage.{role}", names))
         for role, names in recipe.leakage
     }
     tokenizer = resolver.tokenizer("pool.tokenizer", recipe.tokenizer)

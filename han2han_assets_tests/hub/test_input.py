@@ -10,7 +10,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.sources.pins import Resolver
 from han2han_assets.sources.upstreams import KOMAGPIE, OKHC
 from han2han_assets_tests.hub.stand_in import CUT, DROP, GARBLED, GITHUB, MODELS, READ_TOKEN, SHORT, STALL, TOKEN
-from han2han_assets_tests.support import SECRET, sentence, shell
+from han2han_assets_tests.support import SECRET, files_of, sentence, shell
 
 SMALL, LARGE = b'{"text": "small"}\n', b'{"text": "large"}\n' * 100
 FILES = {"a.jsonl": SMALL, "data/2.jsonl": LARGE, "data/1.jsonl": LARGE, "data/deep/3.jsonl": SMALL, "[x].csv": SMALL}
@@ -133,6 +133,7 @@ def test_a_rebuild_keeps_every_leakage_file_of_a_glob(hub, project):
         project.build()
         assert project.stats()["counts"]["eval_sentence"] == 2
     assert not hub.requests
+    assert not any(b"me/set" in content for content in files_of(project.out).values())
 
 
 def test_another_branch_is_not_taken_for_the_pinned_one(served):
