@@ -38,6 +38,8 @@ class Block:
                 raise UserError(
                     f"{self.path} is a spreadsheet or a zip archive. Save it as CSV UTF-8, or unpack it."
                 ) from None
+            if self.data.startswith(b"PAR1"):
+                raise UserError(f"{self.path} is a Parquet file. End its name in .parquet.") from None
             raise bad_line(self.path, line, "not UTF-8. Save the file as UTF-8.") from None
 
     def filled_lines(self) -> list[tuple[int, bytes]]:

@@ -54,9 +54,17 @@ def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
         line = 1
         for batch in file.iter_batches(BATCH_ROWS, columns=list({field.split(".")[0] for field in present})):
             lines = pl.int_range(line, line + batch.num_rows, eager=True).to_frame("line")
-            texts = pl.DataFrame(batch).select(json_rows.column(field).cast(pl.String) for field in present)
+            rows = pl.DataFrame(batch)
+            texts = [_as_text(path, rows, field) for field in present]
             yield lines.with_columns(texts, **absent).select(*fields, "line")
             line += batch.num_rows
+
+
+def _as_text(path: Path, rows: pl.DataFrame, field: str) -> pl.Series:
+    try:
+        return rows.select(json_rows.column(field).cast(pl.String)).to_series()
+    except pl.exceptions.PolarsError:
+        raise UserError(f"{path}: `{field}` is not UTF-8 text.") from None
 
 
 def _is_text(path: Path, shape: pl.DataFrame, field: str) -> bool:

@@ -61,6 +61,14 @@ def test_parquet_and_csv_read_the_same(tmp_path):
     assert read(tmp_path / "rows.csv", "body").drop("line").equals(expected.drop("line"))
 
 
+def test_parquet_that_cannot_be_read_as_text_is_named(tmp_path):
+    pl.DataFrame({"text": [b"\xff"]}).write_parquet(path := tmp_path / "rows.parquet")
+    with pytest.raises(UserError, match="`text` is not UTF-8 text"):
+        list(read_rows(path, ["text"]))
+    with pytest.raises(UserError, match=r"is a Parquet file\. End its name in \.parquet"):
+        list(read_rows(path.rename(tmp_path / "rows"), ["text"]))
+
+
 def with_line_200(line):
     return "\n".join(["", *LINES[:198], line, *LINES[199:]])
 
