@@ -16,6 +16,8 @@ from han2han_assets.stages.token_counts import SPOT_CHECKS
 from han2han_assets.text.tokenizer import load_tokenizer
 
 target, transcription, document = pl.col("target"), pl.col("transcription"), pl.col("okhc_id")
+_SENTENCE = ("okhc_id", "target")
+_PAIR = (*_SENTENCE, "transcription")
 
 
 def unique_ids(rows: Table) -> Finding:
@@ -56,14 +58,14 @@ def corpus_cap(rows: Table, max_corpus_share: float) -> Finding:
 
 def splits_disjoint(rows: Table, eval: Table) -> Finding:
     """No document, and no whitespace-stripped sentence, is in both splits."""
-    train, held_out = rows.read(), eval.read()
+    train, held_out = rows.read(*_SENTENCE), eval.read(*_SENTENCE)
     same_text = without_whitespace(train["target"]).is_in(without_whitespace(held_out["target"]).implode())
     return train.filter(same_text | document.is_in(held_out["okhc_id"].implode()))
 
 
 def documents_together(rows: Table) -> Finding:
     """A document's sentences stand together."""
-    return rows.read().filter((document != document.shift()) & ~document.is_first_distinct())
+    return rows.read(*_SENTENCE).filter((document != document.shift()) & ~document.is_first_distinct())
 
 
 def public_domain(rows: Table) -> Finding:
@@ -73,40 +75,40 @@ def public_domain(rows: Table) -> Finding:
 
 def year_in_range(rows: Table, min_year: int) -> Finding:
     """No sentence is from before the recipe's first year."""
-    return rows.read().filter(pl.col("year") < min_year)
+    return rows.read("okhc_id", "year").filter(pl.col("year") < min_year)
 
 
 def length_in_range(rows: Table, min_length: int, max_length: int) -> Finding:
     """Every sentence's length is within the recipe's bounds."""
-    return rows.read().filter(~rules.length(target).is_between(min_length, max_length))
+    return rows.read(*_SENTENCE).filter(~rules.length(target).is_between(min_length, max_length))
 
 
 def mixed_script(rows: Table, min_hanja_ratio: float) -> Finding:
     """Every sentence has Hangul, and at least the recipe's share of Hanja."""
-    return (split := rows.read()).filter(
+    return (split := rows.read(*_SENTENCE)).filter(
         ~rules.has_hangul(target) | (rules.hanja_ratio(split["target"]) < min_hanja_ratio)
     )
 
 
 def no_archive_marks(rows: Table) -> Finding:
     """No sentence has an archive mark."""
-    return rows.read().filter(rules.first_mark(target).is_not_null())
+    return rows.read(*_SENTENCE).filter(rules.first_mark(target).is_not_null())
 
 
 def no_duplicates(rows: Table) -> Finding:
     """No two sentences are equal once whitespace is stripped."""
-    split = rows.read()
+    split = rows.read(*_SENTENCE)
     return split.filter(without_whitespace(split["target"]).is_duplicated())
 
 
 def equal_length(rows: Table) -> Finding:
     """Every transcription has as many characters as its sentence."""
-    return rows.read().filter(rules.length(transcription) != rules.length(target))
+    return rows.read(*_PAIR).filter(rules.length(transcription) != rules.length(target))
 
 
 def round_trip(rows: Table, tokenizer: Pin, thorough: bool) -> Finding:
     """Every sentence and transcription survives the tokenizer's round trip."""
-    split, real = rows.read(), load_tokenizer(tokenizer)
+    split, real = rows.read(*_PAIR), load_tokenizer(tokenizer)
 
     def lost(some: pl.DataFrame, shortcut: bool) -> pl.DataFrame:
         survive = (

@@ -71,9 +71,16 @@ def judge(build: Build, check: Check) -> Verdict:
         if not isinstance(finding, pl.DataFrame):
             verdict.problem = finding
         elif finding.height:
-            verdict.problem = f"{finding.height:,} offending row{'s' * (finding.height > 1)}."
+            verdict.problem = f"{finding.height:,} offending row{'s' * (finding.height > 1)}{_limits(build, check)}."
             verdict.offenders = show(build, finding.head(_OFFENDERS_SHOWN))
     except UserError as error:
         verdict.problem = str(error)
     verdict.passed = verdict.problem is None
     return verdict
+
+
+def _limits(build: Build, check: Check) -> str:
+    """The recipe's numbers that the check holds the rows to."""
+    keys = build.section.model_dump(include=set(check.parameters))
+    numbers = ", ".join(f"{key} is {value}" for key, value in keys.items() if isinstance(value, int | float))
+    return f" ({numbers})" if numbers else ""

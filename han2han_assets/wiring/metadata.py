@@ -75,8 +75,7 @@ def of_release(run: Run) -> Metadata:
 
 
 def of_verdict(verdict: Verdict) -> Metadata:
-    problem = {"problem": dg.MetadataValue.text(verdict.problem)} if verdict.problem else {}
-    return problem | ({"offending_rows": _rows(verdict.offenders)} if verdict.offenders else {})
+    return {"first_offending_rows": _rows(verdict.offenders)} if verdict.offenders else {}
 
 
 def _common(build: Build) -> Metadata:

@@ -56,6 +56,13 @@ def test_overlap_between_the_splits_fails(built, column):
     built.assert_check_fails("splits_disjoint")
 
 
+def test_a_failure_gives_the_limit_and_the_deciding_column(built):
+    built.corrupt("train", first(year=1700))
+    output = built.assert_check_fails("year_in_range").output
+    assert "1 offending row (min_year is 1890)." in output
+    assert "year=1700" in output
+
+
 def test_a_wrong_column_type_fails(built):
     built.corrupt("train", lambda rows: rows.cast({"year": pl.Int32}))
     built.assert_check_fails("schema_holds")

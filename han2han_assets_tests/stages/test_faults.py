@@ -16,7 +16,7 @@ import pytest
 from han2han_assets.errors import UserError
 from han2han_assets.stages import switch
 from han2han_assets.wiring.home import prepare_home
-from han2han_assets_tests.support import Project, files_of, program
+from han2han_assets_tests.support import PATIENCE, Project, files_of, program
 
 # Builds without Dagster, and dies at the nth change to the file system. With n = 0 it prints those changes.
 KILLED_BUILD = """
@@ -118,7 +118,9 @@ def test_a_file_system_that_cannot_swap_folders(changed, undisturbed, monkeypatc
 
 
 def wait_until(condition, process):
+    deadline = time.monotonic() + PATIENCE
     while not condition():
+        assert time.monotonic() < deadline
         assert process.poll() is None, process.stdout.read()
         time.sleep(0.02)
 
@@ -140,7 +142,7 @@ def test_ctrl_c_ends_the_build_and_cancels_its_run(changed, undisturbed, tmp_pat
         wait_until(Path("reading").exists, process)
         wait_until(lambda: statuses() == ["STARTED"], process)
         process.send_signal(number)
-        assert (process.communicate(timeout=60)[0].strip(), process.returncode) == ("Interrupted.", -number)
+        assert (process.communicate(timeout=PATIENCE)[0].strip(), process.returncode) == ("Interrupted.", -number)
     assert statuses() == ["CANCELED"]
     assert files_of(changed.out) == before
     changed.set(reader="built-in")
@@ -155,7 +157,10 @@ def test_ctrl_c_in_a_finalizer_of_the_main_thread(project):
     with started(project, "transcribe", "text.txt") as process:
         wait_until(Path("reading").exists, process)
         process.send_signal(signal.SIGINT)
-        assert (process.communicate(timeout=60)[0].strip(), process.returncode) == ("Interrupted.", -signal.SIGINT)
+        assert (process.communicate(timeout=PATIENCE)[0].strip(), process.returncode) == (
+            "Interrupted.",
+            -signal.SIGINT,
+        )
 
 
 @pytest.mark.parametrize("room", [3000, 20_000])
@@ -176,7 +181,7 @@ def test_a_write_that_finds_no_room(changed, undisturbed, room):
 def test_two_builds_of_one_folder_take_turns(changed, undisturbed):
     with started(changed, "build") as one, started(changed, "build") as other:
         processes = one, other
-        outputs = [process.communicate(timeout=120)[0] for process in processes]
+        outputs = [process.communicate(timeout=PATIENCE)[0] for process in processes]
     assert [process.returncode for process in processes] == [0, 0]
     assert sorted("Unchanged (reused)" in output for output in outputs) == [False, True]
     assert files_of(changed.out) == files_of(undisturbed.out)

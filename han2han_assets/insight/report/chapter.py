@@ -45,7 +45,7 @@ class Chapter:
 
     @property
     def warned(self) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if not verdict.blocks]
+        return [verdict for verdict in self.verdicts if not verdict.blocking and not verdict.passed]
 
     @cached_property
     def configs(self) -> dict[str, list[Measured]]:
