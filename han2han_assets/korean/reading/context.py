@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from han2han_assets.korean.reading.dictionary import Dictionary
 from han2han_assets.korean.reading.runs import Runs
-from han2han_assets.korean.reading.script import Codes, Indices, Mask, encode, is_any, is_hangul
+from han2han_assets.korean.reading.script import Codes, Indices, Mask, decode, encode, is_any, is_hangul
 
 MARGIN = "\n" * 4
 
@@ -40,8 +40,10 @@ def before_title(dictionary: Dictionary, text: Codes, positions: Indices) -> Mas
     start = positions + 1 + (text[positions + 1] == ord(" "))
     first, second = dictionary.fold(text[start]), dictionary.fold(text[start + 1])
     titles = dictionary.fold(encode("".join(_TITLES.split())))
-    short: Mask = is_any(first, _SHORT_TITLES) & ((start == positions + 1) | (dictionary.ids(second) == 0))
-    return short | np.isin(_pairs(first, second), _pairs(titles[::2], titles[1::2]))
+    titled: Mask = is_any(first, _SHORT_TITLES) & ((start == positions + 1) | (dictionary.ids(second) == 0))
+    likely = np.flatnonzero(is_any(first, decode(titles[::2].copy())))
+    titled[likely] |= np.isin(_pairs(first[likely], second[likely]), _pairs(titles[::2], titles[1::2]))
+    return titled
 
 
 def settings(dictionary: Dictionary, text: Codes, runs: Runs) -> NDArray[np.uint8]:

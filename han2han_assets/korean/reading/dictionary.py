@@ -53,7 +53,7 @@ class Dictionary:
 
     def ids(self, codes: Codes) -> Ids:
         """The id of each code point, 0 if it has no reading."""
-        return self._id_table[codes]
+        return self._id_table.take(codes)
 
     def fold(self, codes: Codes) -> Codes:
         """Replace each variant with the standard form of its character."""
@@ -61,11 +61,10 @@ class Dictionary:
         return np.where(ids, self.standard_forms[ids], codes)
 
     def hints(self, codes: Codes) -> Ids:
-        """The hint of each code point, all of which are readable."""
-        return self.form_hints[np.searchsorted(self.forms, codes)]
+        return self._hint_table.take(codes)
 
     def role_costs(self, role: Role, ids: Ids) -> Costs:
-        costs: Costs = _NATS[self.costs[role, ids]]
+        costs: Costs = _NATS.take(self.costs[role]).take(ids)
         return costs
 
     def find_words(self, ids: Ids, length: int) -> tuple[Indices, Costs]:
@@ -86,8 +85,15 @@ class Dictionary:
 
     @cached_property
     def _id_table(self) -> Ids:
+        return self._by_code_point(self.form_ids)
+
+    @cached_property
+    def _hint_table(self) -> Ids:
+        return self._by_code_point(self.form_hints)
+
+    def _by_code_point(self, values: Ids) -> Ids:
         table = np.zeros(0x110000, np.uint16)
-        table[self.forms] = self.form_ids
+        table[self.forms] = values
         return table
 
     @cached_property

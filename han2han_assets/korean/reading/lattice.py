@@ -15,21 +15,23 @@ def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> 
     Kind k has length `lengths[k]`, and one that starts at character i costs `costs[k][i]`. A piece that would leave its
     run is never chosen. Some kind of length 1 must be possible at each character. Ties go to the earlier kind.
     """
-    sizes, table = np.array(lengths), np.stack(costs, axis=1)
+    sizes = np.array(lengths)
+    ending_at = np.stack([np.roll(cost, size - 1) for size, cost in zip(lengths, costs, strict=True)], axis=1)
     order = np.argsort(-runs.lengths, kind="stable")
     firsts, run_lengths = runs.firsts[order], runs.lengths[order]
     unfinished = np.searchsorted(-run_lengths, -np.arange(run_lengths[0]))
 
-    # The best path that ends with each character: its cost and the kind of its last piece.
-    total, last_kind = np.zeros(len(table), np.float32), np.zeros(len(table), np.intp)
+    # For each run, the costs of the best paths that stop 0, 1, 2 ... characters before this one.
+    recent = np.full((len(firsts), sizes.max()), np.inf, np.float32)
+    recent[:, 0] = 0
+    last_kind = np.zeros(len(ending_at), np.intp)  # of the best path that ends with each character
     for offset, count in enumerate(unfinished):
-        here, kinds = firsts[:count] + offset, np.flatnonzero(sizes <= offset + 1)
-        starts = here[:, None] - (sizes[kinds] - 1)
-        options = table[starts, kinds] + np.where(sizes[kinds] <= offset, total[starts - 1], 0)
-        best = options.argmin(axis=1)
-        total[here], last_kind[here] = options[np.arange(count), best], kinds[best]
+        here = firsts[:count] + offset
+        options = ending_at.take(here, axis=0) + recent[:count].take(sizes - 1, axis=1)
+        last_kind[here] = best = options.argmin(axis=1)
+        recent = np.column_stack([options[np.arange(count), best], recent[:count, :-1]])
 
-    chosen = np.full(len(table), -1)
+    chosen = np.full(len(ending_at), -1)
     ends = firsts + run_lengths
     while len(ends):
         kinds = last_kind[ends - 1]

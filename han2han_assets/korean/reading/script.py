@@ -1,5 +1,7 @@
 """Hanja and Hangul as code points, and the sound laws on single syllables."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,7 +33,14 @@ def is_hangul(codes: Codes) -> Mask:
 
 
 def is_any(codes: Codes, characters: str) -> Mask:
-    return np.isin(codes, encode(characters), kind="table")
+    return _members(characters).take(codes)
+
+
+@lru_cache(maxsize=16)
+def _members(characters: str) -> Mask:
+    table = np.zeros(0x110000, bool)
+    table[encode(characters)] = True
+    return table
 
 
 def ends_in_vowel_or_n(codes: Codes) -> Mask:

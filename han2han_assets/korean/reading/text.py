@@ -38,7 +38,7 @@ def transcribe_column(texts: "pl.Series", overrides: Mapping[str, str] | None = 
     def read_batch(batch: pl.Series) -> pl.Series:
         reading = _read(batch.str.join("\n").item(), overrides)
         reading[(batch.str.len_chars() + 1).cum_sum().to_numpy()[:-1] - 1] = ord(_ROW_END)
-        return pl.Series([decode(reading)]).str.split(_ROW_END).explode()
+        return pl.Series([decode(reading)]).str.split(_ROW_END, literal=False).explode()
 
     check_overrides(overrides or {})
     texts = texts.cast(pl.String)
@@ -62,8 +62,8 @@ def _read(string: str, overrides: Mapping[str, str] | None) -> Codes:
 
     # Most characters have one reading. Only the runs that hold any other are cut into words.
     reading = text.copy()
-    reading[hanja] = dictionary.syllables[Role.TAIL][ids]
-    varying = hanja[dictionary.varies[ids]]
+    reading[hanja] = dictionary.syllables[Role.TAIL].take(ids)
+    varying = hanja[dictionary.varies.take(ids)]
     if len(varying):
         runs = Runs.around(readable, varying)
         examples, copies = runs.distinct(text, context.settings(dictionary, text, runs))
