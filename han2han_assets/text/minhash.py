@@ -3,6 +3,7 @@
 Whether two signatures match depends on their two texts alone, never on the other rows.
 """
 
+from collections.abc import Iterator
 from itertools import accumulate
 from math import comb
 
@@ -10,10 +11,9 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from han2han_assets.text.buckets import Buckets, Flags, Pairs, Rows, distinct_pairs, link
 from han2han_assets.text.shingles import Hashes, shingle_pieces
 
-Rows = npt.NDArray[np.intp]
-Flags = npt.NDArray[np.bool_]
 Signatures = npt.NDArray[np.uint8]
 
 BINS = 128
@@ -21,7 +21,6 @@ _EMPTY = np.iinfo(np.uint64).max
 _BAND_MISSES = 0.004  # the share of pairs exactly at the threshold that may agree in no band,
 _BIN_MISSES = 0.0002  # and that may agree in too few bins
 _CROWD = 64  # a larger bucket is not listed pair by pair
-_PAIRS_AT_ONCE = 1 << 14
 
 
 def signatures(keys: pl.Series, shingle_size: int) -> Signatures:
@@ -33,27 +32,36 @@ def signatures(keys: pl.Series, shingle_size: int) -> Signatures:
     return least.astype(np.uint8)
 
 
-def _least_hashes(hashes: Hashes, owners: npt.NDArray[np.int32]) -> Hashes:
+def set_signatures(hashes: Hashes, owners: npt.NDArray[np.int32], count: int, versions: int) -> Signatures:
+    """For each of `count` sets, several independent signatures end to end. A set may be empty."""
+    found = np.zeros((count, versions, BINS), np.uint8)
+    for version in range(versions if len(hashes) else 0):
+        least = _least_hashes(mixed(hashes + np.uint64(version)), owners, distinct=True)
+        found[: len(least), version] = least.astype(np.uint8)
+    return found.reshape(count, -1)
+
+
+def _least_hashes(hashes: Hashes, owners: npt.NDArray[np.int32], *, distinct: bool = False) -> Hashes:
     """Throws each shingle into one bin, round after round, until no bin is empty. An earlier round always wins, so
     one round serves a long text, and a short one is as accurate as with a permutation for each bin."""
     least = np.full((owners[-1] + 1, BINS), _EMPTY, np.uint64)
     start, stop = 0, 1
     while len(hashes):
         rounds = np.arange(start, stop, dtype=np.uint64)[:, None]
-        thrown = _mixed(hashes + rounds * np.uint64(0xD1B54A32D192ED03))
+        thrown = mixed(hashes + rounds * np.uint64(0xD1B54A32D192ED03))
         bins = (thrown >> np.uint64(57)).view(np.int64) + owners * BINS
         thrown &= np.uint64((1 << 48) - 1)
         thrown |= rounds << np.uint64(48)
         np.minimum.at(least.reshape(-1), bins.reshape(-1), thrown.reshape(-1))
         again = np.flatnonzero((least.max(axis=1) == _EMPTY).take(owners))
-        if start == 1:  # a repetitive text needs many rounds, but not its repeats
+        if start == 1 and not distinct:  # a repetitive text needs many rounds, but not its repeats
             again = again[np.unique(hashes[again] + owners[again].astype(np.uint64), return_index=True)[1]]
         hashes, owners = hashes[again], owners[again]
         start, stop = stop, 2 * stop
     return least
 
 
-def _mixed(hashes: Hashes) -> Hashes:
+def mixed(hashes: Hashes) -> Hashes:
     """In place, every bit made to depend on every other."""
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         hashes *= np.uint64(multiplier)
@@ -78,39 +86,26 @@ class Bands:
         matching[matching] = banded.all(axis=2).any(axis=1)
         return matching
 
-    def crowded(self, rows: Rows) -> Flags:
-        """For every signature, whether it shares a band with too many of `rows` to list the pairs."""
-        crowded = np.zeros(len(self._signatures), bool)
-        for band in range(self.count):
-            members, buckets = self._buckets(rows, band)
-            crowded[members[np.bincount(buckets)[buckets] > _CROWD]] = True
-        return crowded
+    def crowds(self, rows: Rows) -> Rows:
+        """For every signature, the first of the `rows` linked to it by buckets too large to list, or else itself."""
+        crowds = np.arange(len(self._signatures))
+        for buckets in self._buckets(rows):
+            large = buckets.sizes > _CROWD
+            link(crowds, buckets.members[large], buckets.members[buckets.starts[large]])
+        return crowds
 
-    def pairs(self, rows: Rows, crowded: Flags) -> tuple[Rows, Rows]:
-        """The later and the earlier row of each matching pair, sorted, unless both are crowded."""
-        total = len(self._signatures)
-        found = np.empty(0, np.intp)
-        for band in range(self.count):
-            members, buckets = self._buckets(rows, band)
-            codes, at = [found], np.flatnonzero(np.bincount(buckets)[buckets] <= _CROWD)
-            for gap in range(1, _CROWD):
-                at = at[at >= gap]
-                if not len(at := at[buckets[at] == buckets[at - gap]]):
-                    break
-                listed = at[~(crowded[members[at]] & crowded[members[at - gap]])]
-                for start in range(0, len(listed), _PAIRS_AT_ONCE):
-                    some = listed[start : start + _PAIRS_AT_ONCE]
-                    later, earlier = members[some], members[some - gap]
-                    codes.append((later * total + earlier)[self.match(later, earlier)])
-            found = pl.Series(np.concatenate(codes)).unique().sort().to_numpy()
-        return found // total, found % total
+    def pairs(self, rows: Rows, crowds: Rows) -> Pairs:
+        """Each matching pair, sorted, unless both rows are of one crowd."""
+        found = distinct_pairs([])
+        for buckets in self._buckets(rows):
+            small, parts = buckets.sizes <= _CROWD, [found]
+            for later, earlier in buckets.meetings(small, small).pairs():
+                listed = crowds[later] != crowds[earlier]
+                listed[listed] = self.match(later[listed], earlier[listed])
+                parts.append((later[listed], earlier[listed]))
+            found = distinct_pairs(parts)
+        return found
 
-    def _buckets(self, rows: Rows, band: int) -> tuple[Rows, Rows]:
-        """The rows by bucket and then in order, and the number of each one's bucket."""
-        keys = np.zeros(len(rows), np.uint64)
-        for column in self._signatures[rows, band * self.width : (band + 1) * self.width].T:
-            keys = (keys + column) * np.uint64(0x9E3779B97F4A7C15)
-        bits = np.uint64(len(self._signatures).bit_length())
-        packed = np.sort(keys >> bits << bits | rows.astype(np.uint64))
-        keys = packed >> bits
-        return (packed ^ keys << bits).astype(np.intp), np.cumsum(np.diff(keys, prepend=keys[:1]) != 0)
+    def _buckets(self, rows: Rows) -> Iterator[Buckets]:
+        for start in range(0, self.count * self.width, self.width):
+            yield Buckets(rows, self._signatures[rows, start : start + self.width].T)

@@ -11,13 +11,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 
-from han2han_assets.text.minhash import BINS, Bands, Rows, signatures
-from han2han_assets.text.prefix_index import Prefix, PrefixIndex
+from han2han_assets.text.buckets import Flags, Pairs, Rows, link
+from han2han_assets.text.minhash import BINS, Bands, signatures
+from han2han_assets.text.prefix_index import PrefixIndex
+from han2han_assets.text.remainders import Remainders, lacks_rare_shingles
 from han2han_assets.text.shingles import Hashes, shingle_sets
 
 _BATCH_ROWS = 4096
 _BATCH_CHARACTERS = 1 << 21
 _MAX_THREADS = 4
+_LARGE_CROWD = 256  # rows, from which a crowd may be searched by its remainders
+_SAMPLE_ROWS = 128
 _GLANCE = 4  # entries of each list of the prefix index that are tried before all of them
 
 
@@ -65,43 +69,82 @@ class _Texts:
         cuts = np.flatnonzero(np.diff(weights.cumsum() // _BATCH_CHARACTERS)) + 1
         return np.split(rows, cuts) if len(rows) else []
 
+    def sample(self, rows: Rows) -> list[Hashes]:
+        """The sets of a few of the rows, spread evenly."""
+        count = np.clip(_BATCH_CHARACTERS // max(self.lengths[rows].mean(), 1), 2, _SAMPLE_ROWS)
+        return list(self.sets(rows[:: max(len(rows) // int(count), 1)]))
+
     def sets(self, rows: Rows) -> Iterator[Hashes]:
         for batch in self.batches(rows):
             yield from shingle_sets(self._texts_at(batch), self._shingle_size)
 
 
 class _Search:
-    """Decides the rows in order. Candidates come from LSH buckets or, between crowded rows, from the prefix index."""
+    """Decides the rows in order. Candidates come from LSH buckets or, within a crowd, from the prefix index or, where
+    that would be slow, from the rows' remainders."""
 
     def __init__(self, texts: _Texts, threshold: float) -> None:
         self._texts, self._threshold = texts, threshold
-        count, unique = len(texts.rows), np.flatnonzero(texts.originals == texts.rows)
         self._bands = Bands(texts.signatures, threshold)
-        self._crowded = self._bands.crowded(unique)
-        later, self._earlier = self._bands.pairs(unique, self._crowded)
-        self._bounds = later.searchsorted(np.arange(count + 1))
-        crowd = np.flatnonzero(self._crowded)
-        self._index = PrefixIndex(lambda: texts.sets(crowd), int(texts.lengths[crowd].sum()), count, threshold)
-        self._partners = np.arange(count)  # a kept row is its own
-        self._scores = np.ones(count)
+        self._partners = texts.rows.copy()  # a kept row is its own
+        self._scores = np.ones(len(texts.rows))
 
     def run(self) -> pl.DataFrame:
         texts = self._texts
-        for batch in texts.batches(np.flatnonzero(self._crowded | (np.diff(self._bounds) > 0))):
-            self._decide(batch)
+        unique = np.flatnonzero(texts.originals == texts.rows)
+        groups = self._bands.crowds(unique)
+        crowded = np.bincount(groups)[groups] > 1
+        later, earlier = self._bands.pairs(unique, groups)
+        link(groups, later, earlier)  # now no row matches one of another group, so each can be decided on its own
+        undecided = np.ones(len(groups), bool)
+        for group in np.flatnonzero(np.bincount(groups[crowded]) >= _LARGE_CROWD):
+            rows = np.flatnonzero(groups == group)
+            sample = texts.sample(rows)
+            if lacks_rare_shingles(sample, len(rows), self._threshold):
+                self._settle_by_remainders(rows, sample)
+                undecided[rows] = False
+        self._settle((later[undecided[later]], earlier[undecided[later]]), np.flatnonzero(crowded & undecided))
         # A copy follows its original: to that row's partner, which is the original itself if it was kept.
         found = {"row": texts.rows, "partner": self._partners[texts.originals], "score": self._scores[texts.originals]}
         return pl.DataFrame(found).filter(pl.col("row") != pl.col("partner")).cast({pl.Int64: pl.UInt32})
 
-    def _decide(self, batch: Rows) -> None:
+    def _settle_by_remainders(self, rows: Rows, sample: list[Hashes]) -> None:
+        def settle(later: Rows, earlier: Rows) -> Flags:
+            later, earlier = rows[later], rows[earlier]
+            matching = self._bands.match(later, earlier)
+            self._settle((later[matching], earlier[matching]), crowd=rows[:0])
+            return np.equal(self._partners[later], later)
+
+        Remainders(self._texts.sets(rows), len(rows), sample, self._threshold).search(settle)
+
+    def _settle(self, listed: Pairs, crowd: Rows) -> None:
+        """Decides the later rows of the sorted, matching pairs, and a crowd whose pairs are not among them."""
+        texts, indexed = self._texts, set(crowd.tolist())
+        index = PrefixIndex(
+            lambda: texts.sets(crowd), int(texts.lengths[crowd].sum()), len(texts.rows), self._threshold
+        )
+        for batch in texts.batches(np.union1d(listed[0], crowd)):
+            self._decide(batch, listed, index, indexed)
+
+    def _decide(self, batch: Rows, listed: Pairs, index: PrefixIndex, indexed: set[int]) -> None:
         sets = dict(zip(batch.tolist(), self._texts.sets(batch), strict=True))
-        prefixes = {row: self._index.prefix(hashes) for row, hashes in sets.items() if self._crowded[row]}
+        prefixes = {row: index.prefix(hashes) for row, hashes in sets.items() if row in indexed}
+        later, earlier = listed
+        bounds = dict(zip(sets, map(slice, later.searchsorted(batch), later.searchsorted(batch + 1)), strict=True))
+
+        def candidates(row: int, since: int = 0, depth: int | None = None) -> list[int]:
+            """Earlier rows, not dropped, whose signatures match this one's."""
+            found = list(filter(self._kept, earlier[bounds[row]].tolist())) if depth is None else []
+            if row in prefixes and len(others := index.candidates(prefixes[row], since, depth)):
+                found += others[self._bands.match(row, others)].tolist()
+            return found
+
         # First against the rows outside the batch, whose fate is known and whose texts can be loaded together.
         # A glance settles the rows that have thousands of partners without listing them all.
         for rows, depth in ((prefixes, _GLANCE), (sets, None)):
             askers = defaultdict(list)
             for row in filter(self._kept, rows):
-                for other in self._candidates(row, prefixes.get(row), depth=depth):
+                for other in candidates(row, depth=depth):
                     if other not in sets:
                         askers[other].append(row)
             others = sorted(askers)
@@ -109,17 +152,9 @@ class _Search:
                 for row in filter(self._kept, askers[other]):
                     self._verify(row, sets[row], other, hashes)
         for row in filter(self._kept, sets):
-            inside = (other for other in self._candidates(row, prefixes.get(row), since=batch[0]) if other in sets)
+            inside = (other for other in candidates(row, since=batch[0]) if other in sets)
             if not any(self._verify(row, sets[row], other, sets[other]) for other in inside) and row in prefixes:
-                self._index.add(row, prefixes[row])
-
-    def _candidates(self, row: int, prefix: Prefix | None, since: int = 0, depth: int | None = None) -> list[int]:
-        """Earlier rows, not dropped, whose signatures match this one's."""
-        listed = self._earlier[self._bounds[row] : self._bounds[row + 1]].tolist()
-        found = list(filter(self._kept, listed)) if depth is None else []
-        if prefix is not None and len(others := self._index.candidates(prefix, since, depth)):
-            found += others[self._bands.match(row, others)].tolist()
-        return found
+                index.add(row, prefixes[row])
 
     def _kept(self, row: int) -> bool:
         return bool(self._partners[row] == row)

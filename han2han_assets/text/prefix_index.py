@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from han2han_assets.text.minhash import Rows
-from han2han_assets.text.shingles import Hashes
+from han2han_assets.text.buckets import Rows, spans
+from han2han_assets.text.shingles import SLACK, Hashes
 
-_SLACK = 1e-6  # rounding must never exclude a pair that is exactly at the threshold
 _MAX_BITS = 22
 
 
@@ -48,8 +47,8 @@ class PrefixIndex:
         size, threshold = len(hashes), self._threshold
         slots = self._slots(hashes)
         ranked = np.sort(self._frequency[slots] << self._bits | slots)
-        length = size + 1 - ceil(threshold * size - _SLACK)
-        head = size + 1 - ceil(2 * threshold / (1 + threshold) * size - _SLACK)
+        length = size + 1 - ceil(threshold * size - SLACK)
+        head = size + 1 - ceil(2 * threshold / (1 + threshold) * size - SLACK)
         # A head that takes in all the rare shingles makes the count of shared ones a tight bound.
         head = min(max(head, int(ranked.searchsorted(ranked[size // 2] // 4))), length)
         heads = (ranked[:length] & (1 << self._bits) - 1) * 2
@@ -67,14 +66,13 @@ class PrefixIndex:
         lengths = self._lengths[prefix.asked]
         if depth is not None:
             lengths = np.minimum(lengths, depth)
-        ends = lengths.cumsum()
-        met = self._lists[(self._starts[prefix.asked] - ends + lengths).repeat(lengths) + np.arange(ends[-1])]
+        met = self._lists[spans(self._starts[prefix.asked], lengths)]
         if not len(met := met[met >= since]):
             return np.empty(0, np.intp)
         rows, hits = np.unique(met, return_counts=True)
         sizes = self._sizes[rows]
         most = np.minimum(hits + np.maximum(self._rests[rows], prefix.rest), np.minimum(sizes, prefix.size))
-        needed = self._threshold / (1 + self._threshold) * (sizes + prefix.size) - _SLACK
+        needed = self._threshold / (1 + self._threshold) * (sizes + prefix.size) - SLACK
         return np.asarray(rows[most >= needed], np.intp)
 
     def _slots(self, hashes: Hashes) -> Rows:

@@ -9,6 +9,8 @@ import polars as pl
 
 Hashes = npt.NDArray[np.uint64]
 
+SLACK = 1e-6  # of a shingle: rounding must never exclude a pair that is exactly at a threshold
+
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _PIECE = 1 << 16  # characters whose hashes fit the processor's cache
 _TEXT_WEIGHT = 256  # what a text costs however short it is, in characters

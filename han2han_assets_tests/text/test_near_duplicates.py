@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import random
+import string
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from han2han_assets.korean.scripts import comparison_key
-from han2han_assets.text import minhash, shingles
+from han2han_assets.text import minhash, remainders, shingles
 from han2han_assets.text import near_duplicates as module
 from han2han_assets.text.near_duplicates import near_duplicates
 from han2han_assets.text.prefix_index import PrefixIndex
@@ -28,6 +29,24 @@ def shingled(text, size=5):
 
 def noise(rng, length):
     return "".join(rng.choices(SYLLABLES, k=length))
+
+
+def slotted(rows, alphabet, length, slots, words, letters):
+    """A template whose slots are filled from a small vocabulary."""
+    rng = random.Random(0)
+    parts = ["".join(rng.choices(alphabet, k=length // slots)) for _ in range(slots)]
+    vocabulary = ["".join(rng.choices(alphabet, k=rng.randint(*letters))) for _ in range(words)]
+    return ["".join(part + rng.choice(vocabulary) for part in parts) for _ in range(rows)]
+
+
+def all_pairs_jaccard(texts):
+    sets = list(map(shingled, texts))
+    columns = {shingle: at for at, shingle in enumerate(set().union(*sets))}
+    has = np.zeros((len(sets), len(columns)), np.float32)
+    for row, own in enumerate(sets):
+        has[row, [columns[shingle] for shingle in own]] = 1
+    shared = (has @ has.T).astype(np.float64)
+    return shared / (shared.diagonal() + shared.diagonal()[:, None] - shared)
 
 
 def assert_follows_the_rule(texts, threshold=0.8, size=5):
@@ -52,6 +71,24 @@ def verifications(monkeypatch):
     return calls
 
 
+@pytest.fixture
+def work(monkeypatch):
+    """The pairs of remainders that were compared, and the rows that were sorted into their buckets."""
+    counts, close, buckets = {"pairs": 0, "sorted": 0}, remainders.Remainders._close, remainders.Buckets
+
+    def counted_close(self, ones, others):
+        counts["pairs"] += len(ones)
+        return close(self, ones, others)
+
+    def counted_buckets(rows, columns):
+        counts["sorted"] += len(rows)
+        return buckets(rows, columns)
+
+    monkeypatch.setattr(remainders.Remainders, "_close", counted_close)
+    monkeypatch.setattr(remainders, "Buckets", counted_buckets)
+    return counts
+
+
 def test_no_rows_give_an_empty_frame_of_the_right_types():
     assert find([]).equals(find(["하나"]))
     assert find([]).schema == {"row": pl.UInt32, "partner": pl.UInt32, "score": pl.Float64}
@@ -74,8 +111,9 @@ def test_impossible_options_are_refused(options):
 
 
 @settings(max_examples=25)
+@pytest.mark.parametrize("by_remainders", [False, True])
 @given(st.integers(0, 999), THRESHOLDS, st.integers(1, 6), st.sampled_from([1, 3, 64]), st.sampled_from([4, 4096]))
-def test_every_path_follows_the_rule_and_a_rerun_finds_nothing(seed, threshold, size, crowd, batch):
+def test_every_path_follows_the_rule_and_a_rerun_finds_nothing(by_remainders, seed, threshold, size, crowd, batch):
     rng = random.Random(seed)
     texts = [noise(rng, rng.choice([0, 3, 12, 60])) for _ in range(3)]
     for _ in range(30):
@@ -87,6 +125,9 @@ def test_every_path_follows_the_rule_and_a_rerun_finds_nothing(seed, threshold, 
         patch.setattr(minhash, "_CROWD", crowd)
         patch.setattr(module, "_BATCH_ROWS", batch)
         patch.setattr(module, "_BATCH_CHARACTERS", batch * 100)
+        patch.setattr(module, "_LARGE_CROWD", 2)
+        patch.setattr(module, "lacks_rare_shingles", lambda *_: by_remainders)
+        patch.setattr(remainders, "_FEW_ROWS", 2)
         kept = assert_follows_the_rule(texts, threshold, size)
     assert find([text for text in kept if rng.random() < 0.8], threshold, size).is_empty()
 
@@ -143,6 +184,56 @@ def test_a_template_needs_few_verifications(fills, dropped, verifications, monke
     template = noise(rng, 204)
     texts = [template + noise(rng, fill) for fill in fills for _ in range(1000 // len(fills))]
     assert len(find(texts)) == dropped
+    assert len(verifications) < 3 * len(texts)
+
+
+@pytest.mark.parametrize(
+    ("shape", "threshold"),
+    [
+        ((SYLLABLES, 200, 10, 5, (2, 4)), 0.8),
+        ((SYLLABLES, 200, 8, 12, (0, 6)), 0.8),
+        ((string.ascii_lowercase, 480, 16, 3, (3, 8)), 0.9),
+        ((string.ascii_lowercase, 130, 13, 6, (4, 10)), 0.6),
+    ],
+)
+def test_a_small_vocabulary_agrees_with_all_pairs_jaccard(shape, threshold, work, monkeypatch):
+    monkeypatch.setattr(remainders, "_BAND_COST", 1)  # so that bands pay on this few rows
+    monkeypatch.setattr(remainders, "_ROW_COST", 0.003)
+    texts = slotted(1000, *shape)
+    found, scores = find(texts, threshold), all_pairs_jaccard(texts)
+    rows, partners, score = (column.to_numpy() for column in found)
+    kept = np.setdiff1d(np.arange(len(texts)), rows)
+    assert work["sorted"] > 40 * len(texts)
+    assert len(rows) > 20
+    assert np.isin(partners, kept).all()
+    assert (partners < rows).all()
+    assert (scores[rows, partners] == score).all()
+    assert (score >= threshold).all()
+    later, earlier = (kept[side] for side in np.nonzero(np.tril(scores[np.ix_(kept, kept)] >= threshold, -1)))
+    assert len(later) <= len(rows) / 100
+    assert not minhash.Bands(minhash.signatures(pl.Series(texts), 5), threshold).match(later, earlier).any()
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [(SYLLABLES, 200, 12, 20, (2, 4)), (string.ascii_lowercase, 360, 24, 5, (3, 8))],
+    ids=["ko", "en"],
+)
+def test_a_small_vocabulary_is_far_from_quadratic(shape, work, verifications):
+    texts, totals = slotted(8000, *shape), []
+    for rows in (2000, 8000):
+        work.update(pairs=0, sorted=0)
+        find(texts[:rows])
+        totals.append(work["pairs"] + work["sorted"] * remainders._ROW_COST)
+    assert 0 < totals[1] < 8 * totals[0]  # of 16 times the pairs
+    assert work["pairs"] < len(texts) ** 2 / 2 / 10
+    assert len(verifications) < len(texts)
+
+
+def test_rows_with_many_partners_in_a_small_vocabulary_leave_early(work, verifications):
+    texts = slotted(4000, SYLLABLES, 300, 10, 4, (2, 4))
+    assert len(find(texts)) > 0.9 * len(texts)
+    assert 0 < work["pairs"] < 200 * len(texts)
     assert len(verifications) < 3 * len(texts)
 
 
