@@ -23,6 +23,7 @@ import numpy as np
 from processes import run_measured
 
 WORKERS = 2
+THREADS = os.environ.get("POLARS_MAX_THREADS", str(WORKERS))
 ALPHABETS = {"en": string.ascii_lowercase, "ko": "".join(map(chr, range(0xAC00, 0xD7A4, 14)))}
 SPOKEN = {"Q", "A", "instruction", "context", "input", "response", "output", "text", "utterance", "content"}
 rng = random.Random(0)
@@ -57,6 +58,14 @@ def templated(fills: Iterable[str]) -> Iterator[str]:
     return (before + fill + after for fill in fills)
 
 
+def slotted(rows: int, language: str, length: int, slots: int, words: int, letters: tuple[int, int]) -> Iterator[str]:
+    """A template of `length` characters with evenly spaced slots, all filled from one small vocabulary."""
+    parts = [noise(length // slots, language) for _ in range(slots)]
+    vocabulary = [noise(rng.randint(*letters), language) for _ in range(words)]
+    for _ in range(rows):
+        yield "".join(part + rng.choice(vocabulary) for part in parts)
+
+
 def shapes(rows: int) -> dict[str, Iterable[str]]:
     words = [noise(8) for _ in range(1000)]
     return {
@@ -65,6 +74,10 @@ def shapes(rows: int) -> dict[str, Iterable[str]]:
         "template, Jaccard 0.60 to 0.78": templated(noise(rng.randint(94, 226)) for _ in range(rows)),
         "template, half 0.70, then half like all": templated(noise(145 if i < rows / 2 else 5) for i in range(rows)),
         "template, filled from 1,000 words": templated("".join(rng.choices(words, k=18)) for _ in range(rows)),
+        "slots: ko, 600 characters, 30 of 10 words": slotted(rows, "ko", 600, 30, 10, (2, 4)),
+        "slots: ko, 200 characters, 8 of 30 words": slotted(rows, "ko", 200, 8, 30, (2, 5)),
+        "slots: en, 420 characters, 60 of 3 words": slotted(rows, "en", 420, 60, 3, (3, 8)),
+        "slots: en, 720 characters, 12 of 100 words": slotted(rows, "en", 720, 12, 100, (3, 12)),
         "1,000,000 identical rows": [noise(100)] * 1_000_000,
         "one text of 50 MB": ["".join(noise(10**6, "en") for _ in range(50))],
     }
@@ -137,7 +150,7 @@ SIDES = {"ours": run_ours, "datatrove": run_datatrove}
 def measure(label: str, python: str, side: str, folder: Path, language: str = "en") -> tuple[float, float]:
     """Runs one side in a process of its own. Prints its figures, and returns its wall and CPU seconds."""
     command = [python, __file__, "run", side, str(folder), language]
-    wall, cpu, memory, _ = run_measured(command, folder / "log", {"POLARS_MAX_THREADS": str(WORKERS)})
+    wall, cpu, memory, _ = run_measured(command, folder / "log", {"POLARS_MAX_THREADS": THREADS})
     dropped = sum(1 for _ in lines_of(folder / "in")) - sum(1 for _ in lines_of(folder / side))
     print(f"{label:42}{wall:7.1f} s wall{cpu:7.1f} s CPU{memory:6.0f} MiB{dropped:9,} dropped")
     return wall, cpu
@@ -153,9 +166,12 @@ def measure_speed(rows: int, language: str, datatrove_python: str | None) -> Non
             print(f"ratio: {theirs[0] / ours[0]:.1f}x wall, {theirs[1] / ours[1]:.1f}x CPU")
 
 
-def measure_shapes(rows: int) -> None:
-    print(f"Synthetic input; a template has 700 characters and {rows:,} rows")
+def measure_shapes(rows: int, only: str) -> None:
+    print(f"Synthetic input; a template has {rows:,} rows")
     for label, texts in shapes(rows).items():
+        if only not in label:
+            continue
+        rng.seed(label)
         with tempfile.TemporaryDirectory() as folder:
             write_input(Path(folder), texts, len(texts) if isinstance(texts, list) else rows)
             measure(label, sys.executable, "ours", Path(folder))
@@ -251,6 +267,7 @@ def main() -> None:
     speed.set_defaults(action=measure_speed)
     hard = modes.add_parser("shapes", help="time and memory on templates, identical rows and a huge text")
     hard.add_argument("--rows", type=int, default=20_000)
+    hard.add_argument("--only", default="", help="the inputs whose label has this text")
     hard.set_defaults(action=measure_shapes)
     recall = modes.add_parser("recall", help="against exact all-pairs Jaccard, on CSV, JSON and JSON Lines chat files")
     recall.add_argument("folder", type=Path)
