@@ -37,20 +37,21 @@ def without_whitespace(texts: pl.Series) -> pl.Series:
 
 def comparison_key(texts: pl.Series) -> pl.Series:
     """Equal for texts that differ only in whitespace, invisible characters or Unicode form."""
-    # Normalising is slow, so only the words that it could change go through it. It never reaches across a space.
-    doubtful = _unstable(texts)
-    split = texts.gather(doubtful).str.split(" ")
-    words = split.explode().rechunk()
-    odd = _unstable(words)
-    words.scatter(odd, without_whitespace(words.gather(odd).str.replace_all(r"\p{Cf}", "").str.normalize("NFKC")))
-    bounds = np.append(0, split.list.len().to_numpy().cumsum(dtype=np.int64))
-    regrouped = pa.LargeListArray.from_arrays(bounds, words.to_arrow(compat_level=pl.CompatLevel.newest()))
-    plain = texts.clone().scatter(doubtful, None).str.replace_all(" ", "", literal=True)
-    return plain.scatter(doubtful, pl.Series(regrouped).list.join(""))
+    return _normalised(texts, "\n ").str.replace_all(" ", "", literal=True)
 
 
-def _unstable(texts: pl.Series) -> pl.Series:
-    return texts.str.contains(f"[^{STABLE}]").arg_true()
+def _normalised(texts: pl.Series, separators: str) -> pl.Series:
+    """Normalising is slow and never reaches across whitespace, so narrow it to the lines, then words, that need it."""
+    doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
+    some = texts.gather(doubtful)
+    if not separators or some.is_empty():
+        return texts.clone().scatter(
+            doubtful, without_whitespace(some.str.replace_all(r"\p{Cf}", "").str.normalize("NFKC"))
+        )
+    split = some.str.split(separators[0])
+    pieces = _normalised(split.explode(), separators[1:]).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    bounds = pl.Series([0]).append(split.list.len().cast(pl.Int64).cum_sum()).to_arrow()
+    return texts.clone().scatter(doubtful, pl.Series(pa.LargeListArray.from_arrays(bounds, pieces)).list.join(""))
 
 
 def composed(texts: pl.Series) -> pl.Series:

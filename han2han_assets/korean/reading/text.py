@@ -38,7 +38,8 @@ def transcribe_column(texts: "pl.Series", overrides: Mapping[str, str] | None = 
     def read_batch(batch: pl.Series) -> pl.Series:
         reading = _read(batch.str.join("\n").item(), overrides)
         reading[(batch.str.len_chars() + 1).cum_sum().to_numpy()[:-1] - 1] = ord(_ROW_END)
-        return pl.Series([decode(reading)]).str.split(_ROW_END, literal=False).explode()
+        joined = pl.lit(pl.Series([decode(reading)]))
+        return pl.select(joined.str.split(_ROW_END, literal=False).explode()).to_series()  # faster than a literal
 
     check_overrides(overrides or {})
     texts = texts.cast(pl.String)
