@@ -32,8 +32,7 @@ class Seal(BaseModel, frozen=True):
         """Seal a file. `ours` means that we have just written it, so nobody else is still writing."""
         status = path.stat()
         settled = ours or time.time_ns() - status.st_ctime_ns > _SETTLED_AFTER_NS
-        with path.open("rb", buffering=0) as file:
-            digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+        digest = _digest(path, xxhash.xxh3_128())
         return cls(size=status.st_size, digest=digest, stamp=_stamp(status) if settled else None)
 
     def vouches_for(self, path: Path) -> bool:
@@ -55,8 +54,15 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _digest(path, hashlib.sha256())
+
+
+def _digest(path: Path, hasher: "xxhash.xxh3_128 | hashlib._Hash") -> str:
+    """In larger blocks than `hashlib.file_digest`, since a thread waits for the interpreter after each."""
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(4 << 20):
+            hasher.update(block)
+    return hasher.hexdigest()
 
 
 def fingerprint(*values: object) -> str:
