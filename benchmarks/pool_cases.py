@@ -15,7 +15,7 @@ HERE = Path(__file__).absolute().parent
 BIN = Path(sys.executable).parent
 BUILD = (BIN / "han2han", "build", "pool")
 MATERIALIZE = (BIN / "dagster", "asset", "materialize")
-NAMES = ("build", "datatrove", "leakage", "unchanged", "seed", "one-more", "plain", "materialize", "floor")
+NAMES = ("build", "redraw", "datatrove", "leakage", "unchanged", "seed", "one-more", "plain", "materialize", "floor")
 
 _ADDED_DOCUMENTS = 100
 _LEAKED = ("ledger", *twin.LEAKS)
@@ -92,6 +92,7 @@ def side_by_side(source: Input, scratch: Path, python: str | None) -> dict[str, 
     ours, empty = ("-m", "han2han_assets.definitions"), ("-f", HERE / "empty_assets.py")
     cases = {
         "build": Case("`han2han build pool`", BUILD, *bare),
+        "redraw": Case("then with another seed", BUILD, *without_leakage(reseeded), after="build"),
         "leakage": Case("with the leakage inputs", BUILD, *source),
         "unchanged": Case("then with nothing changed", BUILD, *source, after="leakage"),
         "seed": Case("then with another seed", BUILD, *reseeded, after="unchanged"),
