@@ -9,9 +9,10 @@ import polars as pl
 
 from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.text.shingle_index import ShingleIndex
-from han2han_assets.text.shingles import Hashes, distinct, shingle_hashes
+from han2han_assets.text.shingles import Hashes, distinct, shingle_hashes, window_hashes
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 256 << 10
+_KEYED_BYTES = 8 << 20  # made into comparison keys at once
 _RARE_LEVELS = 4
 _SAMPLE = 32
 
@@ -21,7 +22,7 @@ class References:
 
     def __init__(self, texts: pl.Series, shingle_size: int = 8) -> None:
         self.size = shingle_size
-        self.keys = pl.concat(map(comparison_key, _chunks(texts.drop_nulls(), 8 * _CHUNK_BYTES)))
+        self.keys = pl.concat(map(comparison_key, _chunks(texts.drop_nulls(), _KEYED_BYTES)))
         self._index = ShingleIndex(
             self._shingles(), len(self.keys), int(self.keys.str.len_chars().cast(pl.Int64).sum())
         )
@@ -52,7 +53,7 @@ class References:
         are in the other. A text with fewer shingles than that matches when it stands whole in a reference."""
         if self.keys.is_empty() or texts.is_empty():
             return pl.repeat(False, len(texts), eager=True)
-        keys = pl.concat(map(comparison_key, _chunks(texts, 8 * _CHUNK_BYTES)))
+        keys = pl.concat(map(comparison_key, _chunks(texts, _KEYED_BYTES)))
         held, short = np.zeros(len(keys), bool), []
         for index, shingles in self._suspects(keys, at_least):
             if len(shingles) < at_least:
@@ -66,11 +67,12 @@ class References:
         """The index and distinct shingles of each key of which the references may have `at_least` shingles, or all."""
         first = 0
         for chunk in _chunks(keys):
-            hashes, owners = shingle_hashes(chunk, self.size)
-            bounds = np.searchsorted(owners, np.arange(len(chunk) + 1, dtype=owners.dtype))
-            hits = np.bincount(owners[self._index.sieve.passing(hashes)], minlength=len(chunk))
-            for index in np.flatnonzero(hits >= np.minimum(np.diff(bounds), at_least)).tolist():
-                yield first + index, distinct(hashes[bounds[index] : bounds[index + 1]])
+            hashes, lengths = window_hashes(chunk, self.size), chunk.str.len_chars().to_numpy().astype(np.int64)
+            starts, counts = lengths.cumsum() - lengths, np.maximum(lengths - self.size + 1, 0)
+            passing = self._index.sieve.passing(hashes)
+            hits = passing.searchsorted(starts + counts) - passing.searchsorted(starts)
+            for index in np.flatnonzero(hits >= np.minimum(counts, at_least)).tolist():
+                yield first + index, distinct(hashes[starts[index] :][: counts[index]])
             first += len(chunk)
 
     def _matches(self, shingles: Hashes, share: float, at_least: int) -> bool:
@@ -80,7 +82,7 @@ class References:
         starts, counts = self._index.find(shingles[:_SAMPLE])
         votes = self._index.shared(starts, np.minimum(counts, 2))
         if votes[likeliest := int(votes.argmax())] > _SAMPLE // 4:
-            theirs = distinct(shingle_hashes(self.keys.slice(likeliest, 1), self.size)[0])
+            theirs = distinct(window_hashes(self.keys.slice(likeliest, 1), self.size))
             if len(np.intersect1d(shingles, theirs, assume_unique=True)) >= needed[likeliest]:
                 return True
         # Boilerplate is in many references, so count the rarest shingles first, and stop when the rest cannot matter.

@@ -21,16 +21,25 @@ def code_points(texts: pl.Series) -> npt.NDArray[np.uint32]:
     return np.frombuffer(texts.str.join("").item().encode("utf-32-le"), np.uint32)
 
 
-def shingle_hashes(texts: pl.Series, size: int) -> tuple[Hashes, npt.NDArray[np.int32]]:
-    """A 64-bit hash of each run of `size` characters, and the index of its text. A shorter text has none."""
+def window_hashes(texts: pl.Series, size: int) -> Hashes:
+    """A 64-bit hash of each run of `size` characters in the texts, laid end to end."""
     hashes = code_points(texts).astype(np.uint64)
     width = 1
     while width < size:  # join overlapping or adjacent windows, doubling their width
         step = min(width, size - width)
         hashes *= np.uint64(_MULTIPLIER)
-        hashes = (hashes[:-step] ^ (hashes[:-step] >> np.uint64(29))) * np.uint64(2 * width + 1) + hashes[step:]
+        wider = hashes[:-step] >> np.uint64(29)
+        wider ^= hashes[:-step]
+        wider *= np.uint64(2 * width + 1)
+        hashes = np.add(wider, hashes[step:], out=wider)
         width += step
     hashes *= np.uint64(_MULTIPLIER)
+    return hashes
+
+
+def shingle_hashes(texts: pl.Series, size: int) -> tuple[Hashes, npt.NDArray[np.int32]]:
+    """Those that lie within one text, and the index of that text. A shorter text has none."""
+    hashes = window_hashes(texts, size)
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), texts.str.len_chars().to_numpy())
     starts = owners[: len(hashes)]
     inside = starts == owners[size - 1 :]
