@@ -2,7 +2,8 @@
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
+
+from han2han_assets.korean.utf8 import Utf8
 
 HANGUL = "[가-힣]"
 BROKEN = "[\0\ufffd]"  # a lone surrogate in the input is read as one of the two
@@ -18,40 +19,40 @@ STABLE = " -~·×―‘’“”※\u25a0-\u25ff、。〇-】〔〕\u3400-\u4dbf
 
 
 def count_unified_hanja(texts: pl.Series) -> pl.Series:
-    """Characters from U+4E00 to U+9FFF in each text, counted on the UTF-8 bytes: several times as fast as a pattern."""
-    _, offsets, buffer = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
-    bounds, data = np.frombuffer(offsets, np.uint64, len(texts) + 1), np.frombuffer(buffer or b"\0", np.uint8)
-    starts = (data[:-1] - np.uint8(0xE5) < 5) | ((data[:-1] == 0xE4) & (data[1:] >= 0xB8))  # E4 B8 to E9 BF
-    words = np.zeros(len(data) // 64 + 1, "<u8")
-    words.view(np.uint8)[: (len(starts) + 7) // 8] = np.packbits(starts, bitorder="little")
-    word, bit = np.divmod(bounds, np.uint64(64))
-    before = np.bitwise_count(words).cumsum(dtype=np.int64)[word] - np.bitwise_count(words[word] >> bit)
-    return pl.Series(texts.name, np.diff(before))
+    """Characters from U+4E00 to U+9FFF in each text."""
+    utf8 = Utf8.of(texts)
+    first, second = utf8.data[:-1], utf8.data[1:]
+    starts = (first - np.uint8(0xE5) < 5) | ((first == 0xE4) & (second >= 0xB8))  # E4 B8 to E9 BF
+    return pl.Series(texts.name, utf8.count(starts))
+
+
+def _without_spaces_and_newlines(texts: pl.Series) -> pl.Series:
+    utf8 = Utf8.of(texts)
+    squeezed = utf8.only((utf8.data != ord(" ")) & (utf8.data != ord("\n")))
+    return squeezed.scatter(texts.is_null().arg_true(), None).alias(texts.name)
 
 
 def without_whitespace(texts: pl.Series) -> pl.Series:
-    squeezed = texts.str.replace_all(" ", "", literal=True)
+    squeezed = _without_spaces_and_newlines(texts)
     rare = squeezed.str.contains(f"[{WHITESPACE}]").arg_true()
     return squeezed.scatter(rare, squeezed.gather(rare).str.replace_all(f"[{WHITESPACE}]", ""))
 
 
 def comparison_key(texts: pl.Series) -> pl.Series:
     """Equal for texts that differ only in whitespace, invisible characters or Unicode form."""
-    return _normalised(texts, "\n ").str.replace_all(" ", "", literal=True)
+    return _without_spaces_and_newlines(_normalised(texts, "\n "))
 
 
 def _normalised(texts: pl.Series, separators: str) -> pl.Series:
     """Normalising is slow and never reaches across whitespace, so narrow it to the lines, then words, that need it."""
-    doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
+    doubtful = texts.str.contains(f"[^{STABLE}\n]").arg_true()
     some = texts.gather(doubtful)
-    if not separators or some.is_empty():
-        return texts.clone().scatter(
-            doubtful, without_whitespace(some.str.replace_all(r"\p{Cf}", "").str.normalize("NFKC"))
-        )
-    split = some.str.split(separators[0])
-    pieces = _normalised(split.explode(), separators[1:]).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    bounds = pl.Series([0]).append(split.list.len().cast(pl.Int64).cum_sum()).to_arrow()
-    return texts.clone().scatter(doubtful, pl.Series(pa.LargeListArray.from_arrays(bounds, pieces)).list.join(""))
+    if separators and len(some):
+        split = some.str.split(separators[0])
+        normal = Utf8.of(_normalised(split.explode(), separators[1:])).joined(split.list.len().to_numpy())
+    else:
+        normal = without_whitespace(some.str.replace_all(r"\p{Cf}", "").str.normalize("NFKC"))
+    return texts.clone().scatter(doubtful, normal)
 
 
 def composed(texts: pl.Series) -> pl.Series:

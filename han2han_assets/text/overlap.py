@@ -11,7 +11,7 @@ from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.text.shingle_index import ShingleIndex
 from han2han_assets.text.shingles import Hashes, distinct, shingle_hashes, window_hashes
 
-_CHUNK_BYTES = 256 << 10
+_CHUNK_BYTES = 2 << 20  # smaller ones fit the cache better, but threads then queue for the interpreter
 _KEYED_BYTES = 8 << 20  # made into comparison keys at once
 _RARE_LEVELS = 4
 _SAMPLE = 32
@@ -107,7 +107,7 @@ class References:
 
 
 def _chunks(texts: pl.Series, size: int = _CHUNK_BYTES) -> Iterator[pl.Series]:
-    """Slices small enough for the processor's cache. There is always one."""
+    """Slices of about that many bytes. There is always one."""
     chunk = texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy() // size
     cuts = [0, *(np.flatnonzero(np.diff(chunk)) + 1).tolist(), len(texts)]
     return (texts[start:stop] for start, stop in pairwise(cuts))
