@@ -82,6 +82,12 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def clear_leftovers(folder: Path, pattern: str) -> None:
+    """Delete what `atomic` left of such files in a killed process. The caller holds a lock on them."""
+    for leftover in folder.glob(f"{pattern}.{'[0-9a-f]' * 8}.tmp"):
+        leftover.unlink()
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8")

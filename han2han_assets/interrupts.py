@@ -19,7 +19,7 @@ def exit_on_interrupt() -> None:
 
 
 def reclaim_interrupts() -> None:
-    """Undo the hook that importing Polars sets, which would raise KeyboardInterrupt in every worker thread."""
+    """Undo the hook that importing Polars sets, which resumes a blocked read and raises in every worker thread."""
     signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
 
 
@@ -34,11 +34,11 @@ def on_interrupt(action: Callable[[], object]) -> Iterator[None]:
 
 
 def _exit(number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_DFL)  # a second Ctrl-C does not wait
     for action in reversed(_last_words):
         with suppress(Exception):
             action()
     with suppress(OSError):
         os.write(2, b"\nInterrupted.\n")
-    signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)  # so that a shell loop stops too
     os._exit(128 + number)  # a container's first process is immune to that

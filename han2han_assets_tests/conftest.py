@@ -11,6 +11,7 @@ from han2han_assets_tests import support
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 # Or it would also draw the constants of our loaded modules, and its examples would depend on which tests ran before.
+assert callable(providers.is_local_module_file)
 providers.is_local_module_file = lambda path: False
 
 

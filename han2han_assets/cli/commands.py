@@ -145,6 +145,7 @@ def diff(a: Path, b: Path, limit: int, as_json: bool) -> None:
     """Compare two output folders: recipe keys, inputs, counts, and the rows of each split."""
     from han2han_assets.cli import diffing
 
+    reclaim_interrupts()
     diffing.diff(a, b, limit=limit, as_json=as_json)
 
 
@@ -193,6 +194,7 @@ def transcribe(file: BufferedIOBase, config: Path | None) -> None:
     if config:
         os.environ["HAN2HAN_CONFIG"] = str(config)
     read = recipe_reader() if config else reading.transcribe
+    reclaim_interrupts()
     for block in transcribe_stream(file, getattr(file, "name", "<stdin>"), read):
         click.echo(block, nl=False)
 

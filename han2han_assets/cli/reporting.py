@@ -6,7 +6,7 @@ from pathlib import Path
 from han2han_assets.cli.building import built
 from han2han_assets.cli.terminal import errors, say
 from han2han_assets.errors import UserError
-from han2han_assets.files import write_text
+from han2han_assets.files import clear_leftovers, write_text
 from han2han_assets.insight.report.chapter import Chapter
 from han2han_assets.insight.report.page import is_report, render
 from han2han_assets.recipe import Recipe
@@ -20,6 +20,7 @@ def report(recipe: Recipe, datasets: Sequence[str]) -> None:
         if (path.exists() or path.is_symlink()) and not is_report(path):
             raise UserError(f"{path} is not an earlier report, so it is not overwritten. Move it, then try again.")
         chapters = [Chapter(recipe.released(name)) for name in names]
+        clear_leftovers(path.parent, path.name)
         write_text(path, render(chapters))
     for chapter in chapters:
         if chapter.failed:

@@ -9,7 +9,7 @@ from filelock import FileLock
 from huggingface_hub import constants, errors, get_session, hf_raise_for_status
 from huggingface_hub.file_download import http_get
 
-from han2han_assets.files import atomic, fingerprint
+from han2han_assets.files import atomic, clear_leftovers, fingerprint
 from han2han_assets.sources.addresses import Address, is_commit
 from han2han_assets.sources.network import Progress, bar_for, retried, status_of
 from han2han_assets.sources.notes import Snapshot, assets_folder
@@ -54,8 +54,7 @@ def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
 
     if again or not path.is_file():
         with FileLock(assets_folder() / "locks" / fingerprint(file.tree, file.path)):
-            for leftover in path.parent.glob(f"{glob.escape(path.name)}.????????.tmp"):  # of a killed build
-                leftover.unlink()
+            clear_leftovers(path.parent, glob.escape(path.name))
             retried(fetch, download=True)
     return path
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from han2han_assets.errors import UserError, plain_errors
-from han2han_assets.files import fingerprint
+from han2han_assets.files import clear_leftovers, fingerprint
 from han2han_assets.once import once
 from han2han_assets.sources.pins import Resolver, all_pins, pins_of
 from han2han_assets.stages.cluster import run_on_cluster
@@ -74,8 +74,7 @@ class Build:
 
     def pin(self) -> Head:
         """Find the inputs and fix them by their content."""
-        for leftover in self.work.glob("*.json.????????.tmp"):  # of a killed build
-            leftover.unlink()
+        clear_leftovers(self.work, "*.json")
         refuse_mixing(self.out, self.dataset.name, self.sample)
         earlier = Head.load(self.work / "head.json")
         named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section

@@ -63,7 +63,7 @@ def checks_on(dataset: Dataset, asset: str) -> list[Check]:
 
 
 def judge(build: Build, check: Check) -> Verdict:
-    """A check fails when it finds offenders, and also when the files that it needs cannot be read."""
+    """A check fails when it finds offenders. If it cannot read its files, it fails and blocks, even a warning."""
     verdict = Verdict(asset=check.on, name=check.name, says=check.says, blocking=check.blocking, passed=False)
     try:
         given = {"rows": build.table(check.on)} if "rows" in check.parameters else {}
@@ -74,7 +74,7 @@ def judge(build: Build, check: Check) -> Verdict:
             verdict.problem = f"{finding.height:,} offending row{'s' * (finding.height > 1)}{_limits(build, check)}."
             verdict.offenders = show(build, finding.head(_OFFENDERS_SHOWN))
     except UserError as error:
-        verdict.problem = str(error)
+        verdict.problem, verdict.blocking = str(error), True
     verdict.passed = verdict.problem is None
     return verdict
 

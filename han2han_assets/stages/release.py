@@ -103,7 +103,12 @@ def _write_file(path: Path, file: Export | Document) -> File:
 def inputs_of(build: Build) -> list[Input]:
     return [
         Input(
-            role=role, bytes=pin.seal.size, xxh3_128=pin.seal.digest, **pin.model_dump(include=set(Input.model_fields))
+            role=role,
+            name=pin.name,
+            bytes=pin.seal.size,
+            xxh3_128=pin.seal.digest,
+            repository=pin.repository,
+            revision=pin.repository and pin.revision,  # a private input names neither
         )
         for role, pins in build.head.inputs.items()
         for pin in pins_of(pins)

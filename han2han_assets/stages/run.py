@@ -41,11 +41,12 @@ class Run:
         return self._once(name, lambda: self.build.run(self.build.dataset.stages[name]))
 
     def verdicts(self, asset: str) -> list[Verdict]:
-        """Those of an earlier build stand, if they passed and this run has found the stage's files unchanged."""
+        """Those of an earlier build stand, if they passed and this run has found all their files unchanged."""
 
         def work() -> list[Verdict]:
             checks = checks_on(self.build.dataset, asset)
-            just_built = asset in self.build.dataset.stages and asset in self.seconds
+            stage = self.build.dataset.stages.get(asset)
+            just_built = stage and all(map(self._has_built_upstream, [stage, *checks])) and asset in self.seconds
             memo = Memo.of(self.build, asset, "checks", checks) if just_built else None
             if memo and (findings := memo.recall()):
                 self.recalled.add(asset)
@@ -86,6 +87,10 @@ class Run:
         """The verdicts reached so far."""
         finished = [done for name, done in list(self._outcomes.items()) if name.endswith(" checks") and done.done()]
         return [verdict for done in finished if not done.exception() for verdict in done.result()]
+
+    def _has_built_upstream(self, declared: Declared) -> bool:
+        upstream = self.build.dataset.upstream_of(declared)
+        return all(stage.name in self.seconds and self._has_built_upstream(stage) for stage in upstream)
 
     def _once(self, name: str, work: Callable[[], Result]) -> Result:
         mine: Future[Result] = Future()

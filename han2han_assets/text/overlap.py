@@ -67,7 +67,10 @@ class References:
         """The index and distinct shingles of each key of which the references may have `at_least` shingles, or all."""
         first = 0
         for chunk in _chunks(keys):
-            hashes, lengths = window_hashes(chunk, self.size), chunk.str.len_chars().to_numpy().astype(np.int64)
+            hashes, lengths = (
+                window_hashes(chunk, self.size),
+                chunk.str.len_chars().fill_null(0).to_numpy().astype(np.int64),
+            )
             starts, counts = lengths.cumsum() - lengths, np.maximum(lengths - self.size + 1, 0)
             passing = self._index.sieve.passing(hashes)
             hits = passing.searchsorted(starts + counts) - passing.searchsorted(starts)

@@ -134,6 +134,7 @@ def test_a_rebuild_keeps_every_leakage_file_of_a_glob(hub, project):
         assert project.stats()["counts"]["eval_sentence"] == 2
     assert not hub.requests
     assert not any(b"me/set" in content for content in files_of(project.out).values())
+    assert {file["revision"] for file in project.stats()["inputs"]} == {None}
 
 
 def test_another_branch_is_not_taken_for_the_pinned_one(served):

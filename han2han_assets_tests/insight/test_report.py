@@ -127,6 +127,13 @@ def test_the_same_build_gives_the_same_bytes_anywhere(copy, page):
     assert report(copy).html == page.html
 
 
+def test_what_an_interrupted_report_left_is_cleared(copy):
+    ours, theirs = (copy.out / f"report.html.{middle}.tmp" for middle in ("0123abcd", "my-draft"))
+    ours.touch(), theirs.touch()
+    report(copy)
+    assert (ours.exists(), theirs.exists()) == (False, True)
+
+
 def test_a_damaged_release_is_a_failed_check(copy, page):
     assert not page.values("data-failed")
     (copy.out / "han2han-rl-data/pool/eval.parquet").write_bytes(b"damaged")

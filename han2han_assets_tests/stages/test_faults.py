@@ -77,6 +77,7 @@ def started(project, *arguments):
     """The real command, as if at a terminal: a background job would ignore Ctrl-C."""
     with subprocess.Popen(
         [program("han2han"), *arguments, "--config", project.config],
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -161,6 +162,14 @@ def test_ctrl_c_in_a_finalizer_of_the_main_thread(project):
             "Interrupted.",
             -signal.SIGINT,
         )
+
+
+def test_ctrl_c_while_waiting_for_input(project):
+    with started(project, "transcribe") as process:
+        print("朝鮮", file=process.stdin, flush=True)
+        assert process.stdout.readline() == "조선\n"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == -signal.SIGINT
 
 
 @pytest.mark.parametrize("room", [3000, 20_000])

@@ -4,6 +4,8 @@ import pytest
 
 from han2han_assets.errors import UserError
 from han2han_assets.recipe import load_recipe
+from han2han_assets.stages.checks import judge
+from han2han_assets.stages.dataset import Check
 from han2han_assets.stages.run import Run
 from han2han_assets.stages.showing import WITHHELD
 from han2han_assets_tests.support import first, okhc, sentence, write_jsonl
@@ -45,6 +47,23 @@ def test_checks_that_run_without_their_stage_reuse_nothing(built):
         run = Run(build)
         assert all(verdict.passed for verdict in run.verdicts("train"))
         assert not run.recalled
+
+
+def test_a_stage_run_alone_reuses_nothing_as_earlier_files_may_be_gone(built):
+    for path in built.out.glob(".work/pool/raw_okhc/*.kept.arrow"):
+        path.unlink()
+    run = Run(built.open())
+    run.stage("train")
+    assert "public_domain" in [verdict.name for verdict in run.verdicts("train") if verdict.blocks]
+
+
+def test_a_warning_that_cannot_read_its_files_blocks(built):
+    def reads(rows):
+        rows.read()
+
+    for path in built.out.glob(".work/pool/train/*.kept.arrow"):
+        path.unlink()
+    assert judge(built.open(), Check(reads, "train", blocking=False)).blocks
 
 
 def test_a_preview_is_withheld_once_its_text_becomes_a_leakage_input(project):

@@ -51,3 +51,8 @@ def test_boilerplate_in_every_reference_neither_matches_nor_hides_a_match():
     references = [masthead + prose(100) for _ in range(2000)]
     texts = [masthead + prose(100), references[7][:100] + prose(60), masthead + prose(10)]
     assert References(pl.Series(references)).hold(pl.Series(texts), 0.5, 30).to_list() == [False, True, True]
+
+
+def test_a_missing_text_is_not_held():
+    text = "".join(map(chr, range(0xAC00, 0xAC40)))
+    assert References(pl.Series([text])).hold(pl.Series([None, text]), 0.5, 30).to_list() == [False, True]
