@@ -53,7 +53,7 @@ class References:
         are in the other. A text with fewer shingles than that matches when it stands whole in a reference."""
         if self.keys.is_empty() or texts.is_empty():
             return pl.repeat(False, len(texts), eager=True)
-        keys = pl.concat(map(comparison_key, _chunks(texts, _KEYED_BYTES)))
+        keys = pl.concat(map(comparison_key, _chunks(texts.fill_null(""), _KEYED_BYTES)))
         held, short = np.zeros(len(keys), bool), []
         for index, shingles in self._suspects(keys, at_least):
             if len(shingles) < at_least:
@@ -69,7 +69,7 @@ class References:
         for chunk in _chunks(keys):
             hashes, lengths = (
                 window_hashes(chunk, self.size),
-                chunk.str.len_chars().fill_null(0).to_numpy().astype(np.int64),
+                chunk.str.len_chars().to_numpy().astype(np.int64),
             )
             starts, counts = lengths.cumsum() - lengths, np.maximum(lengths - self.size + 1, 0)
             passing = self._index.sieve.passing(hashes)

@@ -54,7 +54,7 @@ def test_a_stage_run_alone_reuses_nothing_as_earlier_files_may_be_gone(built):
         path.unlink()
     run = Run(built.open())
     run.stage("train")
-    assert "public_domain" in [verdict.name for verdict in run.verdicts("train") if verdict.blocks]
+    assert "no_leakage" in [verdict.name for verdict in run.verdicts("train") if verdict.blocks]
 
 
 def test_a_warning_that_cannot_read_its_files_blocks(built):
