@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.keural import card, inputs, invariants, pii, purity, repetition, sample, showing, splits, turns
+from han2han_assets.keural import card, inputs, invariants, purity, repetition, sample, showing, splits, turns
 from han2han_assets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
 from han2han_assets.keural.contamination import benchmark_in
 from han2han_assets.keural.layouts import TOOL
@@ -19,6 +19,7 @@ from han2han_assets.stages.repeats import earlier_copy, similar_copy
 from han2han_assets.stages.steps import Add, Call, Draw, Filter, Steps, Survey, Tally
 from han2han_assets.stages.table import Table
 from han2han_assets.stages.token_counts import count_tokens
+from han2han_assets.text import pii
 from han2han_assets.text.chat import SYSTEM, USER, role
 
 messages, finding = pl.col("messages"), pl.col("finding")

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from han2han_assets.keural import inputs, pii, splits, turns
+from han2han_assets.keural import inputs, splits, turns
 from han2han_assets.keural.columns import COLUMNS, LANGUAGES, RELEASED, SPLITS
 from han2han_assets.keural.invariants import measured_korean_share
 from han2han_assets.keural.recipe import KeuralRecipe
@@ -14,6 +14,7 @@ from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
 from han2han_assets.stages.markdown import FUNNEL, code_block, columns_table, escape, paragraphs, table
 from han2han_assets.stages.table import Table
+from han2han_assets.text import pii
 from han2han_assets.text.chat import ASSISTANT, USER
 from han2han_assets.text.draws import draw_order
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.keural import pii
 from han2han_assets.keural.turns import plain_text
 from han2han_assets.korean.scripts import comparison_key, composed
 from han2han_assets.once import once
@@ -14,6 +13,7 @@ from han2han_assets.sources.json_rows import well_formed
 from han2han_assets.sources.lines import read_text
 from han2han_assets.sources.pins import Pin
 from han2han_assets.sources.records import field_names, first_record, has_rows, read_records
+from han2han_assets.text import pii
 from han2han_assets.text.chat import USER, turns_of
 from han2han_assets.text.overlap import References
 

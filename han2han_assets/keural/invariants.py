@@ -4,7 +4,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from han2han_assets.keural import pii, splits, turns
+from han2han_assets.keural import splits, turns
 from han2han_assets.keural.contamination import benchmark_in
 from han2han_assets.keural.recipe import Masks
 from han2han_assets.sources.pins import Pin
@@ -12,6 +12,7 @@ from han2han_assets.stages.dataset import Finding
 from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
 from han2han_assets.stages.token_counts import miscounted
+from han2han_assets.text import pii
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, role, turns_of
 from han2han_assets.text.near_duplicates import near_duplicates
 

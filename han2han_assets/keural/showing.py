@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from han2han_assets.keural import pii, turns
+from han2han_assets.keural import turns
 from han2han_assets.keural.contamination import benchmark_in
 from han2han_assets.keural.recipe import Masks
 from han2han_assets.sources.pins import Pin
+from han2han_assets.text import pii
 from han2han_assets.text.chat import MESSAGES
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from han2han_assets.keural import pii
 from han2han_assets.korean.scripts import WHITESPACE, comparison_key, composed
-from han2han_assets.text import chat
+from han2han_assets.text import chat, pii
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, turns_of
 
 _role, _content = pl.col("role"), pl.col("content")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from han2han_assets.keural import pii
+from han2han_assets.text import pii
 
 LABEL = re.compile(r"⟦(\w+) (.*?)⟧")
 BATCHES = {

@@ -215,7 +215,7 @@ def _mask_turn(text: str, kinds: Collection[str]) -> str:
     return text
 
 
-def mask(turns: pl.Series, kinds: Collection[str]) -> pl.Series:
+def mask(turns: pl.Series, kinds: Collection[str], previous: pl.Series | None = None) -> pl.Series:
     """The turns with personal data of these kinds replaced by `MASKS`. Masking the result again changes nothing."""
     if unknown := set(kinds) - set(KINDS):
         raise ValueError(f"unknown kinds of personal data {sorted(unknown)}; choose from {KINDS}")
