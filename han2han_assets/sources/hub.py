@@ -1,6 +1,7 @@
 """Files on the Hugging Face Hub, through its client and in its cache."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,15 @@ from huggingface_hub import try_to_load_from_cache as find_in_cache
 from huggingface_hub.file_download import repo_folder_name
 
 from han2han_assets.sources.addresses import Address, is_commit
-from han2han_assets.sources.network import DamagedDownload, Progress, bar_for, cause_of, retried, status_of
+from han2han_assets.sources.network import (
+    DamagedDownload,
+    Progress,
+    bar_for,
+    cause_of,
+    retried,
+    status_of,
+    transferring,
+)
 from han2han_assets.sources.notes import Snapshot
 
 NAME = "the Hub"
@@ -56,10 +65,11 @@ def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
     where = {"repo_type": _type_of(file), "revision": file.revision, "tqdm_class": bar_for(file.path, progress)}
     for force in (again, True):
         call = partial(download_to_cache, file.repository, file.path, force_download=force, **where)
-        path = Path(retried(call, download=True))
-        # The cache names a file by its ETag: the SHA-256 of a large file, the Git hash of a small one.
+        with transferring():
+            path = Path(retried(call, download=True))
+        # The cache names a file by its ETag: the SHA-256 or Xet hash of a large file, the Git hash of a small one.
         etag = path.readlink().name if path.is_symlink() else ""
-        if not is_commit(etag) or _has_hash(path, etag):
+        if not is_commit(etag) or etag in _hashes(path, len(etag)):
             return path
     if len(etag) == 64:
         raise DamagedDownload
@@ -72,7 +82,8 @@ def refusal(error: BaseException, address: Address) -> str | None:
     match cause_of(error):
         case errors.GatedRepoError():
             step = "run again with that account's token" if get_token() else LOG_IN
-            return f"The repository is gated. Accept its terms at {page}, then {step}."
+            otherwise = "leave this source out of" if _type_of(address) == "dataset" else "name another tokenizer in"
+            return f"The repository is gated. Accept its terms at {page}, then {step}. Or {otherwise} the recipe."
         case errors.RepositoryNotFoundError() | errors.HFValidationError():
             private = "use a token that may read it" if get_token() else LOG_IN
             return f"The Hub has no {_type_of(address)} {repository}. Check the name; if it is private, {private}."
@@ -115,10 +126,18 @@ def _license_of(info: DatasetInfo) -> str | None:
     return names.pop() if len(names) == 1 else "other"
 
 
-def _has_hash(path: Path, etag: str) -> bool:
-    algorithm = hashlib.sha256 if len(etag) == 64 else hashlib.sha1
-    for header in (b"", b"blob %d\0" % path.stat().st_size):
+def _hashes(path: Path, digits: int) -> Iterator[str]:
+    """Yield each hash of that length by which the Hub may know the file. Each costs a reading, so they come lazily."""
+
+    def digest(header: bytes) -> str:
+        algorithm = hashlib.sha256 if digits == 64 else hashlib.sha1
         with path.open("rb") as file:
-            if hashlib.file_digest(file, partial(algorithm, header)).hexdigest() == etag:
-                return True
-    return False
+            return hashlib.file_digest(file, partial(algorithm, header)).hexdigest()
+
+    yield digest(b"")
+    if digits == 64:
+        with suppress(ImportError):  # the client installs it on most platforms
+            from hf_xet import hash_files  # type: ignore[import-untyped]
+
+            yield hash_files([str(path)])[0].hash
+    yield digest(b"blob %d\0" % path.stat().st_size)

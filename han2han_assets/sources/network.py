@@ -1,26 +1,48 @@
 """What all requests share: retries, the words for an outage, and download progress."""
 
+import re
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from json import JSONDecodeError
 from typing import Any, TypeVar
 
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 from huggingface_hub.utils import httpx, tqdm  # type: ignore[attr-defined]  # exported lazily
+
+from han2han_assets.errors import printable
 
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is under way, how much is done, and how much there is
 
 _WAITS = (0.5, 1, 2)  # seconds
+_LONGEST_QUOTE = 500  # characters
+_URL = re.compile(r"(?P<scheme>https?://)([^\s/]*@)?(?P<host>[^\s/?)]+)(?P<path>[^\s?)]*)[^\s)]*")
 
 
 class DamagedDownload(Exception):
     """The bytes that arrived are not those that the server announced."""
 
 
+class TransferFailed(Exception):
+    """The client gave up on a file, and says why only in words."""
+
+
+@contextmanager
+def transferring() -> Iterator[None]:
+    """Raise `TransferFailed` for a fault that the client gives no type of its own, as with every fault of Xet."""
+    try:
+        yield
+    except Exception as error:
+        if _is_untyped(cause := cause_of(error)) and not _is_short(cause):
+            raise TransferFailed(_detail(cause)) from error
+        raise
+
+
 def cause_of(error: BaseException) -> BaseException:
-    """The client wraps what went wrong on a HEAD request in one of two general errors."""
-    wrapped = isinstance(error, errors.LocalEntryNotFoundError) or type(error) is ValueError
+    """Return what went wrong, which the client wraps in a general error for a HEAD request or a Git LFS upload."""
+    wrapped = isinstance(error, errors.LocalEntryNotFoundError) or _is_untyped(error)
     return error.__cause__ if wrapped and error.__cause__ else error
 
 
@@ -38,18 +60,36 @@ def outage(error: BaseException, host: str) -> str | None:
     cause, status = cause_of(error), status_of(error)
     if is_offline(error):
         return f"HF_HUB_OFFLINE is set, so {host} is not asked. Unset it and run again."
-    if status == 429 or isinstance(cause, errors.EgressLimitError):
+    if isinstance(cause, errors.EgressLimitError):
+        return f"The 30-day download allowance at {host} is used up. Raise it, or run again once it has recovered."
+    if status == 429:
         return f"The rate limit of {host} is reached. Wait a few minutes and run again."
     if status and (status >= 500 or status == 408):
         return f"There is an outage at {host} (HTTP {status}). Run again later."
     if _is_short(cause) or isinstance(cause, DamagedDownload):
         return f"The file keeps arriving cut off or damaged from {host}. Check the connection and run again."
+    if isinstance(cause, TransferFailed):
+        bypass = "" if constants.HF_HUB_DISABLE_XET else " If it lasts, set HF_HUB_DISABLE_XET=1 to use plain HTTP."
+        return f"The transfer failed ({cause}). Check the connection, any proxy and disk space, and run again.{bypass}"
     if isinstance(cause, JSONDecodeError):
         return f"The answer from {host} is not JSON, as in an outage or behind a login page. Run again later."
     if isinstance(cause, httpx.RequestError | httpx.InvalidURL | ConnectionError | errors.FileMetadataError):
-        detail = str(cause).partition("\n")[0][:100] or type(cause).__name__
-        return f"Cannot reach {host} ({detail}). Check the connection and any proxy, and run again."
+        return f"Cannot reach {host} ({_detail(cause)}). Check the connection and any proxy, and run again."
     return None
+
+
+def with_server_message(problem: str, error: BaseException) -> str:
+    """Add the server's own words, which often hold the remedy. Those for a 401 or a 404 only repeat ours."""
+    cause = cause_of(error)
+    if not isinstance(cause, errors.HfHubHTTPError) or status_of(error) in (401, 404):
+        return problem
+    message = cause.server_message or ""
+    with suppress(ValueError, LookupError, TypeError, httpx.StreamError):
+        message = message or str(cause.response.json()["message"])  # where GitHub puts it
+    if not message or message.startswith("<"):  # a storage server's XML may repeat the signature
+        return problem
+    quote = _one_line(_URL.sub(r"\g<scheme>\g<host>\g<path>", message))
+    return f'{problem} The server says: "{quote}"'
 
 
 def retried(call: Callable[[], Result], *, download: bool = False) -> Result:
@@ -87,6 +127,24 @@ def bar_for(name: str, progress: Progress | None) -> type[tqdm] | None:
         set_transfer_postfix_str = update_transfer
 
     return Bar
+
+
+def _detail(error: BaseException) -> str:
+    """Return the error's words with each URL cut down to its host, since the rest may be signed."""
+    return _one_line(_URL.sub(r"\g<host>", str(error))) or type(error).__name__
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split())[:_LONGEST_QUOTE])
+
+
+def _is_untyped(error: BaseException) -> bool:
+    """Return whether this is a general error from the client itself. Xet's native code has no frames of its own."""
+    general = type(error) in (RuntimeError, ValueError) or (
+        isinstance(error, OSError) and error.errno is None and type(error).__module__ in ("builtins", "hf_xet")
+    )
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return general and any(module.startswith("huggingface_hub.") for module in modules[-1:])
 
 
 def _is_short(error: BaseException) -> bool:

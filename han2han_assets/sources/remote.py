@@ -11,7 +11,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.files import Seal
 from han2han_assets.sources import github, hub, upstreams
 from han2han_assets.sources.addresses import Address, is_commit
-from han2han_assets.sources.network import Progress, outage
+from han2han_assets.sources.network import Progress, outage, with_server_message
 from han2han_assets.sources.notes import Download, Snapshot
 
 
@@ -97,7 +97,14 @@ def _explained(key: str, address: Address, damaged: Path | None = None) -> Itera
     try:
         yield
     except Exception as error:
-        if not (problem := outage(error, host.NAME) or host.refusal(error, address)):
+        if not (problem := outage(error, host.NAME) or host.refusal(error, address) or _disk_fault(error)):
             raise
         damage = f", whose cached copy {damaged} is damaged" if damaged else ""
-        raise UserError(f"{key}: cannot fetch {address.name}{damage}. {problem}") from None
+        raise UserError(f"{key}: cannot fetch {address.name}{damage}. {with_server_message(problem, error)}") from None
+
+
+def _disk_fault(error: Exception) -> str | None:
+    if not isinstance(error, OSError) or not error.strerror:
+        return None
+    place = f" at {error.filename}" if error.filename else ""
+    return f"Cannot use the cache{place}: {error.strerror}. Fix that, or set HF_HOME to another folder."

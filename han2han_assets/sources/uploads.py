@@ -6,12 +6,22 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, errors, get_token
-from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]  # exported lazily
+from huggingface_hub import (
+    CommitOperation,
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    constants,
+    errors,
+    get_session,
+    get_token,
+    hf_raise_for_status,
+)
+from huggingface_hub.utils import build_hf_headers, validate_repo_id  # type: ignore[attr-defined]  # exported lazily
 
 from han2han_assets.errors import UserError
 from han2han_assets.sources import hub
-from han2han_assets.sources.network import outage, retried, status_of
+from han2han_assets.sources.network import TransferFailed, outage, retried, status_of, transferring, with_server_message
 
 
 class OutOfReach(UserError):
@@ -62,12 +72,22 @@ def commit(
     """The address of the commit. It fails if the repository has moved on from `parent`."""
     operations: list[CommitOperation] = [CommitOperationAdd(name, content) for name, content in files.items()]
     operations += [CommitOperationDelete(name, is_folder=False) for name in delete]
+    send = partial(HfApi().create_commit, repo_type="dataset", commit_message=message, parent_commit=parent)
     with _explained(f"The commit to {repository} did not complete."):
-        return (
-            HfApi()
-            .create_commit(repository, operations, repo_type="dataset", commit_message=message, parent_commit=parent)
-            .commit_url
-        )
+        try:
+            with transferring():
+                return send(repository, operations).commit_url
+        except TransferFailed:
+            _raise_if_xet_is_refused(repository)
+            raise
+
+
+def _raise_if_xet_is_refused(repository: str) -> None:
+    """Ask for an upload token again, since Xet drops the Hub's reason for refusing one, such as a full quota."""
+    url = f"{constants.ENDPOINT}/api/datasets/{repository}/xet-write-token/main"
+    response = get_session().get(url, headers=build_hf_headers(), timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+    if response.status_code in (401, 403):
+        hf_raise_for_status(response)
 
 
 @contextmanager
@@ -76,9 +96,9 @@ def _explained(failure: str) -> Iterator[None]:
         yield
     except Exception as error:
         if problem := outage(error, hub.NAME):
-            raise OutOfReach(f"{failure} {problem}") from None
+            raise OutOfReach(f"{failure} {with_server_message(problem, error)}") from None
         if problem := _refusal(error):
-            raise UserError(f"{failure} {problem}") from None
+            raise UserError(f"{failure} {with_server_message(problem, error)}") from None
         raise
 
 
@@ -87,11 +107,12 @@ def _refusal(error: Exception) -> str | None:
     if status == 401:
         return f"The Hub does not accept the token. To use a valid one, {hub.LOG_IN}."
     if status in (403, 404):
-        return f"The token has no permission to write there. Check the owner's name, or {hub.LOG_IN} (write access)."
+        remedy = f"Check the owner's name and storage quota, or {hub.LOG_IN} (write access)"
+        return f"The Hub gives no permission to write there. {remedy}."
     if status == 409:
         return "It exists already, though the token could not see it. Use a token that can, or another name."
     if status == 412:
         return "Someone else has just changed the repository. Run again."
     if status:
-        return f"The Hub refuses it (HTTP {status}): {getattr(error, 'server_message', None) or error}"
+        return f"The Hub refuses it (HTTP {status})."
     return None

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import huggingface_hub
 import pytest
 from huggingface_hub import constants, file_download
-from huggingface_hub.utils import _http, httpx
+from huggingface_hub.utils import _http, _xet, httpx
 
 from han2han_assets.sources import network
 from han2han_assets_tests.hub.stand_in import StandIn
@@ -24,6 +24,8 @@ def hub(tmp_path, monkeypatch):
             monkeypatch.setattr(constants, name, environment[name])
         for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
             monkeypatch.setattr(constants, name, int(environment[name]))
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
+        monkeypatch.setattr(_xet, "XET_CONNECTION_INFO_CACHE", {})  # by URL, and a port may come up again
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, stand_in.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", stand_in.url)

@@ -1,10 +1,11 @@
-"""A loopback server that answers as the Hub and GitHub do, with faults on request."""
+"""A loopback server that answers as the Hub, its Xet storage and GitHub do, with faults on request."""
 
 import base64
 import hashlib
 import json
 import re
 import socket
+import tempfile
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,15 +17,19 @@ from han2han_assets_tests.support import PATIENCE
 DATASETS, MODELS, GITHUB = "hf://datasets/", "hf://", "github://"
 TOKEN = "hf_stand_in_may_write"
 READ_TOKEN = "hf_stand_in_may_read"
+XET_TOKEN = "xet_stand_in_access"
+SIGNATURE = "stand_in_signature"  # in the query of a storage URL
 
-# Faults other than an HTTP status.
+# Faults other than an HTTP status or an `Answer`.
 DROP = "the connection closes with no answer"
 CUT = "the connection closes halfway through the body"
 SHORT = "half the body arrives, announced as the whole"
 GARBLED = "the body has the right size and wrong bytes"
+FLIPPED = "the last bit of the body is wrong"
 STALL = "half the body arrives, and then nothing until the client hangs up"
 
 _LARGE = 1000  # bytes from which a file's ETag is its SHA-256, as with Git LFS
+_CHUNK = 1 << 16  # bytes
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Repository:
     license: str | list | None = None
     private: bool | None = None  # None: not reported
     gated: bool = False
+    xet: int = 0  # the version of Xet that holds its large files, if any; version 2 knows no SHA-256
 
     @property
     def files(self):
@@ -55,6 +61,7 @@ class Request:
     path: str
     token: str | None
     body: bytes
+    start: int  # of the range of bytes that it asks for
 
 
 class Answer(Exception):
@@ -71,9 +78,11 @@ class StandIn:
         self.repositories = {}  # by root and name
         self.requests = []
         self._faults = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.stand_in = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.xet_url = f"{self.url}/xet"
+        self._in_xet = {}  # contents by Xet hash
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
@@ -101,6 +110,11 @@ class StandIn:
             "HF_TOKEN": "",
             "HF_HUB_OFFLINE": "",
             "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_HUB_DISABLE_XET": "0",
+            "HF_XET_CACHE": str(home / "xet"),
+            "HF_XET_TELEMETRY_ENABLED": "0",
+            "HF_XET_CLIENT_RETRY_MAX_ATTEMPTS": "1",
+            "HF_XET_CLIENT_RETRY_BASE_DELAY": "1ms",
             "HF_HUB_ETAG_TIMEOUT": str(PATIENCE),
             "HF_HUB_DOWNLOAD_TIMEOUT": str(PATIENCE),
             "NO_PROXY": "127.0.0.1",
@@ -128,7 +142,7 @@ class StandIn:
 
     @property
     def downloads(self):
-        is_file = re.compile(r"/resolve/|^/github/(?!repos/)").search
+        is_file = re.compile(r"/resolve/|^/xet/chunks/|^/github/(?!repos/)").search
         return [request.path for request in self.requests if request.method == "GET" and is_file(request.path)]
 
     @property
@@ -147,12 +161,16 @@ class StandIn:
             rf"(?:GET|HEAD) /(datasets/)?{name}/resolve/([^/]+)/(.+)": self._file,
             rf"GET /api/datasets/{name}(?:/revision/([^/]+))?": self._description,
             rf"GET /api/datasets/{name}/tree/([^/]+)": self._tree,
+            rf"GET /api/datasets/{name}/xet-(?:read|write)-token/([^/]+)": self._xet_token,
+            r"GET /xet/v1/reconstructions/(\w+)": self._reconstruction,
+            r"GET /xet/chunks/(\w+)": lambda _, xet_hash: Answer(206, b"".join(_chunks(self._in_xet[xet_hash]))),
             r"POST /api/validate-yaml": lambda _: Answer(200, {}),
             r"POST /api/repos/create": self._create,
             rf"POST /api/datasets/{name}/preupload/main": self._preupload,
+            r"POST /datasets/.+/info/lfs/objects/batch": self._lfs_batch,
             rf"POST /api/datasets/{name}/commit/main": self._commit,
             rf"GET /github/repos/{name}/commits/([^/]+)": self._github_commit,
-            rf"GET /github/{name}/([^/]+)/(.+)": self._github_file,
+            rf"(?:GET|HEAD) /github/{name}/([^/]+)/(.+)": self._github_file,
         }
         try:
             for pattern, route in routes.items():
@@ -177,7 +195,44 @@ class StandIn:
             raise Answer(403 if request.token else 401, X_Error_Code="GatedRepo")
         if (content := repository.commits[sha].get(path)) is None:
             raise Answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=sha)
-        return Answer(200, content, X_Repo_Commit=sha, ETag=f'"{_etag(content)}"')
+        headers = {"X_Repo_Commit": sha, "ETag": f'"{_etag(content)}"'}
+        if repository.xet and len(content) >= _LARGE:
+            self._in_xet[xet_hash := _xet_hash(content)] = content
+            headers |= {
+                "X_Xet_Hash": xet_hash,
+                "X_Xet_Refresh_Route": f"{self.url}/api/datasets/{name}/xet-read-token/{sha}",
+                "X_Linked_Etag": f'"{xet_hash if repository.xet == 2 else _etag(content)}"',
+                "X_Linked_Size": len(content),
+            }
+        return Answer(200, content, **headers)
+
+    def _xet_token(self, request, name, revision):
+        self._open(request, name, revision)
+        expiry = 1 << 32
+        return Answer(
+            200,
+            {"casUrl": self.xet_url, "accessToken": XET_TOKEN, "exp": expiry},
+            X_Xet_Cas_Url=self.xet_url,
+            X_Xet_Access_Token=XET_TOKEN,
+            X_Xet_Token_Expiration=expiry,
+        )
+
+    def _reconstruction(self, request, xet_hash):
+        """A file is one run of chunks, stored under the file's own hash."""
+        if request.token != XET_TOKEN:
+            raise Answer(401)
+        content = self._in_xet[xet_hash]
+        if request.start >= len(content):
+            raise Answer(416)
+        chunks = _chunks(content)
+        run = {"range": {"start": 0, "end": len(chunks)}}
+        place = {
+            "url": f"{self.xet_url}/chunks/{xet_hash}?signature={SIGNATURE}",
+            "url_range": {"start": 0, "end": sum(map(len, chunks)) - 1},
+        }
+        terms = [run | {"hash": xet_hash, "unpacked_length": len(content)}]
+        plan = {"offset_into_first_range": request.start, "terms": terms, "fetch_info": {xet_hash: [run | place]}}
+        return Answer(200, plan)
 
     def _description(self, request, name, revision):
         repository, sha = self._open(request, name, revision)
@@ -200,8 +255,13 @@ class StandIn:
 
     def _preupload(self, request, name):
         _require_writer(request)
-        paths = [file["path"] for file in json.loads(request.body)["files"]]
-        return Answer(200, {"files": [{"path": p, "uploadMode": "regular", "shouldIgnore": False} for p in paths]})
+        mode = {"uploadMode": "lfs" if self._open(request, name)[0].xet else "regular", "shouldIgnore": False}
+        return Answer(200, {"files": [mode | {"path": file["path"]} for file in json.loads(request.body)["files"]]})
+
+    def _lfs_batch(self, request):
+        """Only failing uploads can be tested: nothing answers at this URL, nor at Xet's routes for uploads."""
+        actions = {"upload": {"href": f"{self.url}/lfs?signature={SIGNATURE}"}}
+        return Answer(200, {"objects": [file | {"actions": actions} for file in json.loads(request.body)["objects"]]})
 
     def _commit(self, request, name):
         _require_writer(request)
@@ -244,18 +304,42 @@ def _etag(content):
     return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
+def _xet_hash(content):
+    import hf_xet  # only now, since it opens a log in the cache that the environment names
+
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(content)
+        file.flush()
+        return hf_xet.hash_files([file.name])[0].hash
+
+
+def _chunks(content):
+    """Uncompressed, so that each header gives the same length twice."""
+    pieces = (content[start : start + _CHUNK] for start in range(0, len(content), _CHUNK))
+    return [(b"\0" + len(piece).to_bytes(3, "little")) * 2 + piece for piece in pieces]
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64  # for requests side by side
+
+
 class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         stand_in = self.server.stand_in
         token = self.headers.get("Authorization", "").removeprefix("Bearer ") or None
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, urlsplit(self.path).path, token, body)
+        start = int(self.headers.get("Range", "0").removeprefix("bytes=").partition("-")[0])
+        request = Request(self.command, urlsplit(self.path).path, token, body, start)
         stand_in.requests.append(request)
         if (fault := stand_in.fault_for(request)) == DROP:
             return
-        answer = Answer(fault, b"<html>Sorry</html>") if isinstance(fault, int) else stand_in.answer(request)
+        if isinstance(fault, int):
+            fault = Answer(fault, b"<html>Sorry</html>", Content_Type="text/html")
+        answer = fault if isinstance(fault, Answer) else stand_in.answer(request)
         half = answer.body[: len(answer.body) // 2]
-        sent = {CUT: half, STALL: half, SHORT: half, GARBLED: answer.body[::-1]}.get(fault, answer.body)
+        flipped = answer.body[:-1] + bytes(byte ^ 1 for byte in answer.body[-1:])
+        bodies = {CUT: half, STALL: half, SHORT: half, GARBLED: answer.body[::-1], FLIPPED: flipped}
+        sent = bodies.get(fault, answer.body)
         self.send_response(answer.status)
         for name, value in (answer.headers | {"Content-Length": len(half if fault == SHORT else answer.body)}).items():
             self.send_header(name, str(value))
