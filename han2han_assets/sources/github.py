@@ -33,6 +33,11 @@ def look_up(address: Address) -> Snapshot:
     return Snapshot(commit=commit)
 
 
+def probe(file: Address) -> None:
+    """Raise what a download would if the file is missing."""
+    retried(lambda: hf_raise_for_status(get_session().head(_url_of(file), timeout=constants.HF_HUB_ETAG_TIMEOUT)))
+
+
 def cached(file: Address) -> Path | None:
     return path if (path := _place_of(file)).is_file() else None
 
@@ -43,8 +48,7 @@ def cached_commit(file: Address) -> str | None:
 
 
 def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
-    path = _place_of(file)
-    url = f"{_endpoint('https://raw.githubusercontent.com')}/{file.repository}/{file.revision}/{quote(file.path)}"
+    path, url = _place_of(file), _url_of(file)
 
     def fetch() -> None:
         bar = bar_for(file.path, progress)
@@ -71,6 +75,10 @@ def refusal(error: BaseException, address: Address) -> str | None:
 
 def _endpoint(default: str) -> str:
     return (os.environ.get(ENDPOINT_VARIABLE) or default).rstrip("/")
+
+
+def _url_of(file: Address) -> str:
+    return f"{_endpoint('https://raw.githubusercontent.com')}/{file.repository}/{file.revision}/{quote(file.path)}"
 
 
 def _place_of(file: Address) -> Path:

@@ -7,7 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
-from huggingface_hub import DatasetInfo, HfApi, constants, errors, get_hf_file_metadata, get_token, hf_hub_url
+from huggingface_hub import (
+    DatasetInfo,
+    HfApi,
+    HfFileMetadata,
+    constants,
+    errors,
+    get_hf_file_metadata,
+    get_token,
+    hf_hub_url,
+)
 from huggingface_hub import hf_hub_download as download_to_cache
 from huggingface_hub import try_to_load_from_cache as find_in_cache
 from huggingface_hub.file_download import repo_folder_name
@@ -34,8 +43,12 @@ def look_up(address: Address) -> Snapshot:
     if _type_of(address) == "dataset":
         info = retried(partial(describe, address.repository, address.revision))
         return Snapshot(commit=_commit(info.sha), files=files_of(info), license=_license_of(info))
-    url = hf_hub_url(address.repository, address.path, revision=address.revision)
-    return Snapshot(commit=_commit(retried(partial(get_hf_file_metadata, url)).commit_hash))
+    return Snapshot(commit=_commit(_head(address).commit_hash))
+
+
+def probe(file: Address) -> None:
+    """Raise what a download would if the file is missing or closed to us. A gated repository's description is open."""
+    _head(file)
 
 
 def describe(repository: str, revision: str | None = None) -> DatasetInfo:
@@ -94,6 +107,11 @@ def refusal(error: BaseException, address: Address) -> str | None:
     if status := status_of(error):
         return f"The Hub refuses access (HTTP {status}). To use a token that may read it, {LOG_IN}."
     return None
+
+
+def _head(file: Address) -> HfFileMetadata:
+    url = hf_hub_url(file.repository, file.path, repo_type=_type_of(file), revision=file.revision)
+    return retried(partial(get_hf_file_metadata, url, timeout=constants.HF_HUB_ETAG_TIMEOUT))
 
 
 def _drop_abandoned_downloads(file: Address) -> None:

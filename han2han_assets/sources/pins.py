@@ -4,13 +4,18 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from han2han_assets.errors import UserError
 from han2han_assets.files import Seal
 from han2han_assets.sources.addresses import Address, is_glob, is_remote
+
+if TYPE_CHECKING:
+    from han2han_assets.sources.remote import Fetcher
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -66,7 +71,18 @@ class Resolver:
         self._update, self._progress = update, progress
         self._seals = {pin.path: pin.seal for pin in pins}
         self._held = [] if update else pins
-        self._commits = {pin.asked[0]: pin.revision for pin in self._held if pin.asked and pin.revision}
+
+    def probe(self, key: str, patterns: Sequence[str]) -> None:
+        """Raise what `files` would for a file that is missing or closed to us, but download and hash nothing."""
+        addresses = []
+        for pattern in patterns:
+            if not is_remote(pattern):
+                for path in _expand(key, pattern):
+                    _require_data(key, path)
+            elif not self._intact_pins(address := Address.parse(key, pattern)):
+                addresses.append(address)
+        if addresses:
+            self._fetcher.probe(key, addresses)
 
     def files(self, key: str, patterns: Sequence[str]) -> tuple[Pin, ...]:
         """The files that the recipe's `key` names, in its order; a glob's matches are sorted."""
@@ -100,24 +116,29 @@ class Resolver:
             raise UserError(f"{key}: {name} matches several files. Name one.")
         return first
 
+    @cached_property
+    def _fetcher(self) -> "Fetcher":
+        from han2han_assets.sources.remote import Fetcher  # the slow import of the Hub's client
+
+        commits = {pin.asked[0]: pin.revision for pin in self._held if pin.asked and pin.revision}
+        return Fetcher(commits, self._seals, self._update, self._progress)
+
     def _local(self, key: str, path: Path) -> Pin:
-        if not path.is_file():
-            problem = f"is a folder. Name its files, as in {path}/*.jsonl" if path.is_dir() else "does not exist"
-            raise UserError(f"{key}: {path} {problem}.")
-        _refuse_stub(f"{key}: {path}", path, "Run `git lfs pull` in its repository.")
+        _require_data(key, path)
         known = self._seals.get(path)
         return Pin(name=path.name, path=path, seal=known if known and known.vouches_for(path) else Seal.of(path))
 
-    def _remote(self, key: str, address: Address) -> list[Pin]:
+    def _intact_pins(self, address: Address) -> list[Pin]:
+        """Return the earlier pins of this address, unless one of their files has been touched."""
         asked = address.tree, address.path
         # A private input's pins have lost their names, so they are found through the cache.
         held = list({pin.name: pin for pin in self._held if pin.asked == asked and is_remote(pin.name)}.values())
-        if held and all(pin.seal.vouches_for(pin.path) for pin in held):
+        return held if all(pin.seal.vouches_for(pin.path) for pin in held) else []
+
+    def _remote(self, key: str, address: Address) -> list[Pin]:
+        if held := self._intact_pins(address):
             return [pin.model_copy(update={"options": ()}) for pin in held]
-
-        from han2han_assets.sources.remote import Fetcher  # the slow import of the Hub's client
-
-        fetched = Fetcher(self._commits, self._seals, self._update, self._progress).fetch(key, address)
+        fetched = self._fetcher.fetch(key, address)
         for found in fetched:
             _refuse_stub(f"{key}: {found.file.name}", found.path, "Fetch it with `git lfs`, and name the local file.")
         return [
@@ -128,10 +149,17 @@ class Resolver:
                 repository=found.file.repository,
                 revision=found.file.revision,
                 license=found.license,
-                asked=asked,
+                asked=(address.tree, address.path),
             )
             for found in fetched
         ]
+
+
+def _require_data(key: str, path: Path) -> None:
+    if not path.is_file():
+        problem = f"is a folder. Name its files, as in {path}/*.jsonl" if path.is_dir() else "does not exist"
+        raise UserError(f"{key}: {path} {problem}.")
+    _refuse_stub(f"{key}: {path}", path, "Run `git lfs pull` in its repository.")
 
 
 def _refuse_stub(subject: str, path: Path, remedy: str) -> None:

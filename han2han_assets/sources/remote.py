@@ -1,9 +1,11 @@
 """Fetches the files behind an address, from the cache wherever it can."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -11,14 +13,17 @@ from han2han_assets.errors import UserError
 from han2han_assets.files import Seal
 from han2han_assets.sources import github, hub, upstreams
 from han2han_assets.sources.addresses import Address, is_commit
-from han2han_assets.sources.network import Progress, outage, with_server_message
+from han2han_assets.sources.network import Progress, outage, status_of, with_server_message
 from han2han_assets.sources.notes import Download, Snapshot
+
+_PROBES_AT_ONCE = 8
 
 
 class Host(Protocol):
     NAME: str
 
     def look_up(self, address: Address) -> Snapshot: ...
+    def probe(self, file: Address) -> None: ...
     def cached(self, file: Address) -> Path | None: ...
     def cached_commit(self, file: Address) -> str | None: ...
     def download(self, file: Address, progress: Progress | None, *, again: bool) -> Path: ...
@@ -39,17 +44,35 @@ class Fetcher:
     seals: Mapping[Path, Seal]  # of files that were fetched before
     update: bool = False
     progress: Progress | None = None
+    _snapshots: dict[Address, Snapshot] = field(default_factory=dict, init=False)
 
     def fetch(self, key: str, address: Address) -> list[Fetched]:
-        wants_license = address.root == "hf://datasets/" and not upstreams.known(address.repository)
-        with _explained(key, address):
-            snapshot = self._snapshot(address, described=wants_license or address.is_glob)
+        files = self._locate(key, address)
+        license = self._snapshots[address].license if _wants_license(address) else None
+        return [Fetched(file, *self._file(key, file), license) for file in files]
+
+    def probe(self, key: str, addresses: Iterable[Address]) -> None:
+        """Raise what `fetch` would for a file that is neither cached nor to be had, but download nothing."""
+        files: list[Address] = []
+        for address in addresses:
+            located = self._locate(key, address)
+            with _explained(key, address):
+                # A glob's matches are known to exist, so one of them tests the access to all.
+                files += [file for file in located if not _host_of(file).cached(file)][:1]
+        with ThreadPoolExecutor(_PROBES_AT_ONCE) as threads:
+            list(threads.map(partial(_probe, key), files))
+
+    def _locate(self, key: str, address: Address) -> list[Address]:
+        """Return the files that the address names, at their commit."""
+        if address not in self._snapshots:
+            with _explained(key, address):
+                self._snapshots[address] = self._snapshot(address, described=_wants_license(address) or address.is_glob)
+        snapshot = self._snapshots[address]
         self.commits[address.tree] = snapshot.commit
         paths = address.among(snapshot.files or ()) if address.is_glob else [address.path]
         if not paths:
             raise UserError(f"{key}: no file matches {address.name} at revision {address.revision}.")
-        files = [replace(address, revision=snapshot.commit, path=path) for path in paths]
-        return [Fetched(file, *self._file(key, file), snapshot.license if wants_license else None) for file in files]
+        return [replace(address, revision=snapshot.commit, path=path) for path in paths]
 
     def _snapshot(self, address: Address, *, described: bool) -> Snapshot:
         """The commit and, if it is to be `described`, its files and licence."""
@@ -85,6 +108,19 @@ class Fetcher:
             seal = Seal.of(path, ours=True)
         Download(seal=seal).remember(subject)
         return path, seal
+
+
+def _probe(key: str, file: Address) -> None:
+    with _explained(key, file):
+        try:
+            _host_of(file).probe(file)
+        except Exception as error:
+            if status_of(error) != 429:  # a download waits out a rate limit, so it may yet succeed
+                raise
+
+
+def _wants_license(address: Address) -> bool:
+    return address.root == "hf://datasets/" and not upstreams.known(address.repository)
 
 
 def _host_of(address: Address) -> Host:

@@ -48,7 +48,8 @@ def upload():
 def plain_message(call, start=f"pool.files: cannot fetch {ADDRESS}. "):
     with pytest.raises(UserError) as error:
         call()
-    assert (message := str(error.value)).startswith(start)
+    message = str(error.value)
+    assert message.startswith(start)
     assert not [part for part in ("\n", TOKEN, XET_TOKEN, SIGNATURE, "http://") if part in message]
     return message
 
