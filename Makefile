@@ -21,6 +21,8 @@ lint: .venv/ready-lint
 
 # Activating the environment also tells `dagster` which module to load and where the history is.
 .venv/ready: pyproject.toml constraints.txt
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
+		"Dagster needs Python 3.11 to 3.14, and this is %d.%d. Name another: make PYTHON=python3.13" % sys.version_info[:2])'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	$(BIN)/python -c 'from han2han_assets.wiring.home import prepare_home; prepare_home()'

@@ -67,7 +67,7 @@ class Recipe(Keys):
         return Build(DATASETS[dataset], self.section(dataset), Path(self.out), self.sample, self.cluster)
 
     def released(self, dataset: str) -> Build:
-        return Build.released(DATASETS[dataset], Path(self.out), type(self.section(dataset)))
+        return Build.released(DATASETS[dataset], Path(self.out), type(self.section(dataset)), self.section(dataset))
 
 
 def load_recipe(path: Path | None = None, *, out: Path | None = None, hub: bool = False) -> Recipe:
@@ -148,4 +148,4 @@ def _explain(problem: ErrorDetails) -> str:
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     message = "should hold keys" if problem["type"] == "model_type" else message
     got = f" (got {problem['input']!r:.60})" if isinstance(problem["input"], str | int | float | None) else ""
-    return f"{key}: {message}{got}." if key else f"{message}."
+    return (f"{key}: {message}{got}." if key else f"{message}.").replace("?.", "?")

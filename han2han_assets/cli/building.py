@@ -21,6 +21,8 @@ def build(recipe: Recipe, names: Sequence[str], update: bool) -> None:
     with exclusive(Path(recipe.out), _notify), progress_bars() as progress:
         for run in runs.values():
             run.build.progress, run.build.update = progress, update
+        for run in runs.values():
+            run.build.preflight()
         with _working_ahead(runs):
             problems = _execute(recipe, runs, checks_only=False)
     for name, run in runs.items():

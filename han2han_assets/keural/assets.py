@@ -9,18 +9,17 @@ from han2han_assets.keural import card, inputs, invariants, purity, repetition, 
 from han2han_assets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
 from han2han_assets.keural.contamination import benchmark_in
 from han2han_assets.keural.layouts import TOOL
-from han2han_assets.keural.recipe import Masks
 from han2han_assets.korean.scripts import BROKEN
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
 from han2han_assets.stages.exports import Export, Release
+from han2han_assets.stages.masking import Masks, mask_steps
 from han2han_assets.stages.repeats import earlier_copy, similar_copy
 from han2han_assets.stages.steps import Add, Call, Draw, Filter, Steps, Survey, Tally
 from han2han_assets.stages.table import Table
 from han2han_assets.stages.token_counts import count_tokens
-from han2han_assets.text import pii
-from han2han_assets.text.chat import SYSTEM, USER, role
+from han2han_assets.text.chat import SYSTEM, USER, content, plain_text, role
 
 messages, finding = pl.col("messages"), pl.col("finding")
 
@@ -30,6 +29,9 @@ KEURAL = Dataset(
     folder="keural",
     columns=COLUMNS,
     pin=inputs.pin,
+    pin_held_out=inputs.pin_benchmarks,
+    preflight=inputs.preflight,
+    origins=inputs.origins,
     write_sample=sample.write,
     published=card.PUBLISHED,
     group="source",
@@ -47,10 +49,11 @@ def raw(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
 
 @KEURAL.stage(raw, counted_as="collected")
 def collected(raw: Table, files: tuple[Pin, ...], seed: int) -> Steps:
-    """One row is a dialogue within its source's limit, drawn in the seed's order."""
-    limit = pl.col("limit")
+    """One row is a dialogue within its source's limit, drawn in the seed's order from the distinct ones."""
+    limit, first = pl.col("limit"), pl.col("first_copy")
     return [
         Survey(lambda: inputs.uncollected(raw, files, seed)),
+        Filter("repeated", "repeated in a source with a limit", first.is_not_null(), why=pl.format("of {}", first)),
         Filter("not_collected", "past its source's limit", limit.is_not_null(), why=pl.format("{} are taken", limit)),
     ]
 
@@ -68,8 +71,11 @@ def dialogues() -> Steps:
             "system turn inside the dialogue",
             messages.list.slice(1).list.eval(role).list.contains(SYSTEM),
         ),
-        Add("finding", turns.plain_text(messages).str.extract(BROKEN, 0)),
+        Add("finding", plain_text(messages).str.extract(BROKEN, 0)),
         Filter("broken", "broken text (NUL or a replacement character)", finding.is_not_null(), why=finding),
+        Tally(
+            "placeholders_removed", pl.col("turns").list.eval(content.str.contains(turns.PLACEHOLDER)).list.sum().sum()
+        ),
         Tally("trailing_user_turn_trimmed", (roles.list.last() == USER).sum()),
     ]
 
@@ -77,20 +83,7 @@ def dialogues() -> Steps:
 @KEURAL.stage(dialogues)
 def masked(mask: Masks) -> Steps:
     """One row is a dialogue whose personal data is masked."""
-    after, before = pl.col("after"), pl.col("before")
-    return [
-        Add("before", turns.plain_text(messages)),
-        Add("messages", Call(partial(turns.masked, kinds=mask.kinds), "messages")),
-        Add("after", turns.plain_text(messages)),
-        *(
-            Tally(
-                f"masked_{kind}",
-                after.str.count_matches(token, literal=True).sum()
-                - before.str.count_matches(token, literal=True).sum(),
-            )
-            for kind, token in pii.MASKS.items()
-        ),
-    ]
+    return mask_steps("messages", mask)
 
 
 @KEURAL.stage(masked)
@@ -134,9 +127,7 @@ def encoded(encoding: str, tokenizer: Pin, max_tokens: int) -> Steps:
     """One row is a dialogue in the target model's layout, within its token limit."""
     layout, tokens = turns.ENCODINGS[encoding], pl.col("token_count")
     return [
-        Add(
-            "finding", turns.plain_text(messages).str.extract("|".join(map(pl.escape_regex, layout.control_tokens)), 0)
-        ),
+        Add("finding", plain_text(messages).str.extract("|".join(map(pl.escape_regex, layout.control_tokens)), 0)),
         Filter("control_token", "holds a control token of the layout", finding.is_not_null(), why=finding),
         Add("text", layout.encode(messages)),
         count_tokens("text", tokenizer),
@@ -145,10 +136,10 @@ def encoded(encoding: str, tokenizer: Pin, max_tokens: int) -> Steps:
 
 
 @KEURAL.stage(encoded, counted_as="kept")
-def uncontaminated(benchmarks: tuple[Pin, ...]) -> Steps:
+def uncontaminated(benchmarks: tuple[Pin, ...], mask: Masks) -> Steps:
     """One row is a usable dialogue: it holds no item of the benchmarks that the recipe names."""
     return [
-        Add("finding", Call(partial(benchmark_in, benchmarks=benchmarks), "messages") if benchmarks else pl.lit(None)),
+        Add("finding", Call(partial(benchmark_in, benchmarks=benchmarks, masks=mask.kinds), "messages")),
         Filter("contaminated", "overlaps with a benchmark", finding.is_not_null(), why=finding),
     ]
 

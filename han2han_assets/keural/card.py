@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from han2han_assets.keural import inputs, splits, turns
+from han2han_assets.keural import splits, turns
 from han2han_assets.keural.columns import COLUMNS, LANGUAGES, RELEASED, SPLITS
 from han2han_assets.keural.invariants import measured_korean_share
 from han2han_assets.keural.recipe import KeuralRecipe
@@ -13,9 +13,9 @@ from han2han_assets.stages.build import Build
 from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
 from han2han_assets.stages.markdown import FUNNEL, code_block, columns_table, escape, paragraphs, table
+from han2han_assets.stages.masking import describe_masks
 from han2han_assets.stages.table import Table
-from han2han_assets.text import pii
-from han2han_assets.text.chat import ASSISTANT, USER
+from han2han_assets.text.chat import ASSISTANT, USER, plain_text
 from han2han_assets.text.draws import draw_order
 
 PUBLISHED = {"collected": 300_000, "distinct": 295_121, "hanja": 4_470, "repetition": 5, "kept": 290_636}
@@ -29,10 +29,6 @@ def describe(build: Build) -> Description:
     share = measured_korean_share(rows)
     benchmarks = [file.name for file in pins_of(build.head.inputs["benchmarks"])]
     example = pl.Series("messages", [[{"role": USER, "content": "U"}, {"role": ASSISTANT, "content": "A"}]]).to_frame()
-    masks = [
-        (kind, token, counts[f"masked_{kind}"] if kind in recipe.mask.kinds else "off")
-        for kind, token in pii.MASKS.items()
-    ]
 
     def view(*keys: str) -> str:
         return table([key.replace("_", " ") for key in keys], [[source[key] for key in keys] for source in sources])
@@ -43,9 +39,7 @@ def describe(build: Build) -> Description:
         "`text` has this layout:",
         code_block("text", example.select(turns.ENCODINGS[recipe.encoding].encode(pl.col("messages"))).item()),
         FUNNEL,
-        "### Personal data",
-        "It is found by patterns, so names and addresses remain.",
-        table(["kind", "mask", "masked"], masks),
+        describe_masks(recipe.mask, counts),
         "### Rows and tokens",
         "Dialogues that open with the same user turn are in one split.",
         view("source", "lang", "license", *SPLITS, "tokens", "median_tokens", "max_tokens"),
@@ -58,12 +52,8 @@ def describe(build: Build) -> Description:
         if benchmarks
         else "**Contamination was not checked.** The recipe named no benchmark to compare with.",
     )
-    found = (inputs.origin_of(file) for file in pins_of(build.head.inputs["files"]))
-    origins = list({(origin.name, origin.revision, origin.license): origin for origin in found}.values())
     facts = {"korean_share": round(share, 4), "sources": sources, "contamination": benchmarks or "not checked"}
-    return Description(
-        card, origins, facts, [lang for lang in LANGUAGES if any(row["lang"] == lang for row in sources)]
-    )
+    return Description(card, facts, [lang for lang in LANGUAGES if any(row["lang"] == lang for row in sources)])
 
 
 def _by_source(rows: Table, seed: int) -> list[dict[str, Any]]:
@@ -80,9 +70,7 @@ def _by_source(rows: Table, seed: int) -> list[dict[str, Any]]:
 
 def _diversity(rows: Table, index: pl.DataFrame, seed: int) -> dict[str, float]:
     some = rows.take(index["index"].gather(draw_order(index["id"], seed).head(_DIVERSITY_ROWS)), ["messages"])
-    words = (
-        some.select(word=turns.plain_text(pl.col("messages")).str.extract_all(r"\w+")).with_row_index().explode("word")
-    )
+    words = some.select(word=plain_text(pl.col("messages")).str.extract_all(r"\w+")).with_row_index().explode("word")
     pairs = words.select(pl.col("word") + " " + pl.col("word").shift(-1).over("index")).to_series().drop_nulls()
     return {
         "mean_turns": round(float(some["messages"].list.len().sum()) / some.height, 1),

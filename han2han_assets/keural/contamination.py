@@ -1,87 +1,68 @@
 """Finds dialogues that hold an item of an evaluation benchmark."""
 
-import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
+import numpy as np
 import polars as pl
 
-from han2han_assets.errors import UserError
-from han2han_assets.keural.turns import plain_text
-from han2han_assets.korean.scripts import comparison_key, composed
+from han2han_assets.keural.benchmarks import SHORTEST_ITEM, SHORTEST_QUOTATION, items_of
 from han2han_assets.once import once
-from han2han_assets.sources.json_rows import well_formed
-from han2han_assets.sources.lines import read_text
 from han2han_assets.sources.pins import Pin
-from han2han_assets.sources.records import field_names, first_record, has_rows, read_records
 from han2han_assets.text import pii
-from han2han_assets.text.chat import USER, turns_of
-from han2han_assets.text.overlap import References
+from han2han_assets.text.chat import USER, first_user_turn, plain_text, turns_of
+from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.passages import passages_of, unlabelled
+from han2han_assets.text.same_text import Keys, text_key
 
-# In characters without whitespace. Shorter items are greetings, labels and stock phrases.
-_MIN_WHOLE_TURN = 8
-_MIN_QUOTED = 30
 _SHINGLE_SIZE, _MIN_SHARE, _MIN_SHINGLES = 13, 0.5, 30
+_SHORTEST_PASSAGE_BYTES = 16  # two Latin letters say about what one syllable does
 
 
-def benchmark_in(dialogues: pl.Series, benchmarks: tuple[Pin, ...]) -> pl.Series:
-    """For each dialogue, the first benchmark that it overlaps with, or null.
+class _Benchmark:
+    def __init__(self, file: Pin, masks: Collection[str]) -> None:
+        items = items_of(file)
+        # The dialogues are masked by now, so an item with a phone number must be found masked too.
+        masked = items.with_columns(pii.mask(items[name], masks).alias(name) for name in ("text", "own"))
+        bare = items.with_columns(unlabelled(pl.col("text", "own")))
+        items = pl.concat([items, masked, bare]).unique(maintain_order=True)
+        telling = items.filter(~pl.col("stock"))
+        keys = text_key(pl.concat([telling["text"], telling["own"]])).unique()
+        openings = pl.concat([keys, text_key(items.filter("stock")["text"])])
+        keys = keys.filter(keys.str.len_chars() >= SHORTEST_ITEM)
 
-    It overlaps when a user turn or one of its lines is an item, when it quotes a longer item whole, or when it
-    shares half an item.
+        self.name = file.name
+        self.openings = openings.filter(openings.str.len_chars() >= SHORTEST_ITEM).implode()
+        self.passages = keys.filter(keys.str.len_bytes() >= _SHORTEST_PASSAGE_BYTES).implode()
+        self.quotations = Phrases(Keys.of(keys.filter(keys.str.len_chars() >= SHORTEST_QUOTATION)), SHORTEST_QUOTATION)
+        self.texts = References(Keys.of(text_key(telling["own"]).unique(maintain_order=True)), _SHINGLE_SIZE)
+
+
+def benchmark_in(dialogues: pl.Series, benchmarks: tuple[Pin, ...], masks: Collection[str]) -> pl.Series:
+    """Return, for each dialogue, the first benchmark that it overlaps with, or null.
+
+    It overlaps when it opens with an item; or, unless the item is stock, when a user's turn, line or sentence is the
+    item, when it quotes a longer item whole, or when it shares half of one.
     """
-    turn = pl.col("content")
-    asked = (
-        turns_of(dialogues)
-        .filter(role=USER)
-        .with_columns(pl.concat_list(turn, turn.str.split("\n")))
-        .explode("content")
-    )
-    asked_keys = comparison_key(asked["content"])
-    keys = comparison_key(dialogues.to_frame("messages").select(plain_text(pl.col("messages"))).to_series())
-    long_enough = (keys.str.len_chars() >= _MIN_QUOTED).arg_true()
     found = pl.repeat(None, len(dialogues), dtype=pl.String, eager=True)
-    for name, items in reversed(_load(benchmarks)):
-        lengths = items.keys.str.len_chars()
-        is_item = asked_keys.is_in(items.keys.filter(lengths >= _MIN_WHOLE_TURN).implode())
-        # Items too short for the shingle rule.
-        quotable = items.keys.filter(lengths.is_between(_MIN_QUOTED, _SHINGLE_SIZE + 2 * _MIN_SHINGLES)).to_list()
-        quotes = keys.str.contains_any(quotable).arg_true() if quotable else long_enough.clear()
-        shares = long_enough.filter(items.hold(keys.gather(long_enough), _MIN_SHARE, _MIN_SHINGLES))
-        found.scatter(pl.concat([asked["dialogue"].filter(is_item), quotes, shares]).unique(), name)
+    if not benchmarks:
+        return found
+    messages = pl.col("messages")
+    whole = dialogues.to_frame("messages").select(text=plain_text(messages), opening=first_user_turn(messages))
+    openings = [text_key(form) for form in whole.select("opening", bare=unlabelled(pl.col("opening")))]
+    turns = turns_of(dialogues).filter(role=USER)
+    passages = passages_of(turns["content"], whole_too=True)
+    asked, askers = text_key(passages["passage"]), turns["dialogue"].gather(passages["row"])
+    keys = Keys.of(whole["text"])
+    for benchmark in reversed(load_benchmarks(benchmarks, tuple(masks))):
+        overlaps = benchmark.quotations.found_in(keys)
+        overlaps |= benchmark.texts.hold(keys, _MIN_SHARE, _MIN_SHINGLES, shortest=SHORTEST_QUOTATION)
+        for opening in openings:
+            overlaps |= opening.is_in(benchmark.openings).to_numpy()
+        overlaps[askers.filter(asked.is_in(benchmark.passages)).to_numpy()] = True
+        found.scatter(np.flatnonzero(overlaps), benchmark.name)
     return found
 
 
 @once
-def _load(benchmarks: tuple[Pin, ...]) -> list[tuple[str, References]]:
-    return [(file.name, References(_items(file), _SHINGLE_SIZE)) for file in benchmarks]
-
-
-def _items(file: Pin) -> pl.Series:
-    file.verify()
-    fields = {name.lower() for name in json.loads(dict(file.options)["fields"])}
-    if has_rows(file.path):
-        items = [well_formed(text) for _, record in read_records(file.path) for text in _texts_under(record, fields)]
-        remedy = f"Name its text columns in keural.benchmark_fields; it has: {field_names(first_record(file.path))}"
-    elif "\0" in (plain := read_text(file.path)):
-        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
-    else:
-        items = [item for line in plain.splitlines() for item in (line, *line.split("\t"))]
-        remedy = "Fill it, or take it out of keural.benchmarks"
-    if not (items := [item for item in dict.fromkeys(items) if len("".join(item.split())) >= _MIN_WHOLE_TURN]):
-        raise UserError(f"{file.path} has no text to compare with ({_MIN_WHOLE_TURN} characters or more). {remedy}.")
-    # The dialogues are masked by now, so an item with a phone number must be found masked too.
-    texts = composed(pl.Series(items))
-    return pl.concat([texts, pii.mask(texts, json.loads(dict(file.options)["masks"]))]).unique(maintain_order=True)
-
-
-def _texts_under(record: object, fields: Collection[str]) -> Iterator[str]:
-    """Every text in or below one of the fields."""
-    waiting = [(False, record)]
-    while waiting:
-        wanted, value = waiting.pop()
-        if isinstance(value, dict):
-            waiting += [(wanted or name.lower() in fields, item) for name, item in value.items()]
-        elif isinstance(value, list):
-            waiting += [(wanted, item) for item in value]
-        elif isinstance(value, str) and wanted:
-            yield value
+def load_benchmarks(files: tuple[Pin, ...], masks: tuple[str, ...]) -> list[_Benchmark]:
+    return [_Benchmark(file, masks) for file in files]

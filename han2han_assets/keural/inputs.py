@@ -7,39 +7,48 @@ from itertools import islice
 import polars as pl
 
 from han2han_assets.errors import UserError
+from han2han_assets.keural.contamination import load_benchmarks
 from han2han_assets.keural.layouts import read_dialogues
 from han2han_assets.keural.recipe import KeuralRecipe, Reading
+from han2han_assets.keural.turns import exact_key, joined
 from han2han_assets.sources.json_rows import well_formed
 from han2han_assets.sources.pins import Inputs, Pin, Resolver
-from han2han_assets.stages.licenses import hub_spelling, origins_of
+from han2han_assets.stages.licenses import combined_license, hub_spelling, origins_of
 from han2han_assets.stages.manifest import Origin
-from han2han_assets.stages.steps import ROW
+from han2han_assets.stages.masking import Masks
+from han2han_assets.stages.repeats import repeats
+from han2han_assets.stages.steps import ROW, Call
 from han2han_assets.stages.table import Table
 from han2han_assets.text.chat import dialogues_of
 from han2han_assets.text.draws import draw_keys
 
 NO_LICENSE = "none stated"
 _BATCH_DIALOGUES = 4096
+_REPEATS = {ROW: pl.UInt32, "first_copy": pl.String}
 
 
 def pin(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
     """Each file carries its source's settings, so that a stage needs nothing else to read or collect it."""
     tokenizer = resolver.tokenizer("keural.tokenizer", recipe.tokenizer)
-    benchmarks = resolver.files("keural.benchmarks", recipe.benchmarks)
-    comparing = {"fields": json.dumps(recipe.benchmark_fields), "masks": json.dumps(recipe.mask.kinds)}
     files: list[Pin] = []
     for source in recipe.sources:
         limits = json.dumps([source.max_rows, source.group, recipe.group_rows.get(source.group or "")])
-        reading = source.model_dump_json(include=set(Reading.model_fields))
+        terms = {} if source.license or source.copy_of else {"license": recipe.license, "copy_of": recipe.copy_of}
+        reading = source.model_copy(update=terms).model_dump_json(include=set(Reading.model_fields))
         found = resolver.files(f"keural.sources ({source.name})", source.files)
         files += [
             file.with_options(reading=reading, number=str(number), limits=limits) for number, file in enumerate(found)
         ]
-    return {
-        "files": tuple(files),
-        "tokenizer": tokenizer,
-        "benchmarks": tuple(file.with_options(**comparing) for file in benchmarks),
-    }
+    return {"files": tuple(files), "tokenizer": tokenizer}
+
+
+def pin_benchmarks(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
+    files = resolver.files("keural.benchmarks", recipe.benchmarks)
+    return {"benchmarks": tuple(file.with_options(fields=json.dumps(recipe.benchmark_fields)) for file in files)}
+
+
+def preflight(benchmarks: tuple[Pin, ...], mask: Masks) -> None:
+    load_benchmarks(benchmarks, tuple(mask.kinds))
 
 
 def reading_of(file: Pin) -> Reading:
@@ -48,14 +57,19 @@ def reading_of(file: Pin) -> Reading:
 
 def origin_of(file: Pin) -> Origin:
     source = reading_of(file)
-    (origin,) = origins_of([file], source.license)
-    return origin if file.repository else origin.model_copy(update={"name": f"{source.name} (local files)"})
+    (origin,) = origins_of([file], source.license, source.copy_of)
+    return origin if file.repository else origin.model_copy(update={"name": f"{source.name} ({origin.name})"})
+
+
+def origins(files: Sequence[Pin]) -> list[Origin]:
+    return list({(origin.name, origin.revision, origin.license): origin for origin in map(origin_of, files)}.values())
 
 
 def read(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
     source = reading_of(file)
     prefix = f"{source.name}:{dict(file.options)['number']}:"
-    license = origin_of(file).license
+    origin = origin_of(file)
+    license = combined_license([origin]) if origin.constituents else origin.license
     license = source.license if license and license == hub_spelling(source.license) else license  # as the user wrote it
     labels = {"source": source.name, "lang": source.lang, "license": license or NO_LICENSE}
     dialogues, count = read_dialogues(file.path, source, max_oasst_turns), 0
@@ -77,19 +91,32 @@ def read(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
 
 
 def uncollected(rows: Table, files: Sequence[Pin], seed: int) -> pl.DataFrame:
-    """The rows past their source's or group's `limit`, in the seed's order."""
+    """Return the rows of limited sources that repeat an earlier one (`first_copy`), or else are past their `limit`."""
     by_source = {reading_of(file).name: json.loads(dict(file.options)["limits"]) for file in files}
     schema = {"source": pl.String, "source_rows": pl.Int64, "group": pl.String, "group_rows": pl.Int64}
     limits = pl.DataFrame([(name, *values) for name, values in by_source.items()], schema, orient="row")
     ids = rows.read("id", "source").with_row_index(ROW).join(limits, on="source", maintain_order="left")
     ids = ids.filter(pl.any_horizontal(pl.col("source_rows", "group_rows").is_not_null()))
+    past = [_repeats_within(rows, ids["source"].unique()) if ids.height else pl.DataFrame(schema=_REPEATS)]
+    ids = ids.join(past[0], on=ROW, how="anti")
     ids = ids.sort(draw_keys(ids["id"], seed), ROW)
-    past = []
     for scope in ("source", "group"):
         is_past = (pl.int_range(pl.len()).over(scope) >= pl.col(f"{scope}_rows")).fill_null(False)
         past.append(ids.filter(is_past).select(ROW, limit=pl.format("{} rows of {}", f"{scope}_rows", scope)))
         ids = ids.filter(~is_past)
-    return pl.concat(past)
+    return pl.concat(past, how="diagonal")
+
+
+def _repeats_within(rows: Table, sources: pl.Series) -> pl.DataFrame:
+    def key(source: pl.Series, turns: pl.Series) -> pl.Series:
+        dialogues = pl.DataFrame([source, joined(turns)])
+        limited = pl.col("source").is_in(sources.implode())
+        return dialogues.select(
+            pl.when(limited).then(pl.col("source") + "\0" + exact_key(pl.col("messages")))
+        ).to_series()
+
+    found = repeats(rows, Call(key, "source", "turns"))
+    return found.select(ROW, first_copy=rows.take(found["first"], ["id"])["id"])
 
 
 def _texts(values: list[str]) -> pl.Series:

@@ -6,14 +6,13 @@ import polars as pl
 
 from han2han_assets.keural import splits, turns
 from han2han_assets.keural.contamination import benchmark_in
-from han2han_assets.keural.recipe import Masks
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.dataset import Finding
+from han2han_assets.stages.masking import Masks, unmasked_rows
 from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
 from han2han_assets.stages.token_counts import miscounted
-from han2han_assets.text import pii
-from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, role, turns_of
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, plain_text, role
 from han2han_assets.text.near_duplicates import near_duplicates
 
 messages = pl.col("messages")
@@ -53,26 +52,23 @@ def contamination_checked(benchmarks: tuple[Pin, ...]) -> Finding:
 
 
 def turns_alternate(rows: Table) -> Finding:
-    """After an optional system turn, user and assistant alternate, the assistant is last, and no turn is blank."""
+    """After any system turn, user and assistant alternate, the assistant is last, and no turn is blank or deleted."""
     roles = messages.list.eval(role.fill_null("") + " ").list.join("")
     in_order = roles.str.contains(f"^({SYSTEM} )?({USER} {ASSISTANT} )+$")
-    return rows.where(~in_order | messages.list.eval(is_blank(content)).list.any())
+    return rows.where(
+        ~in_order | messages.list.eval(is_blank(content) | content.str.contains(turns.PLACEHOLDER)).list.any()
+    )
 
 
 def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
     """No turn holds personal data of a kind that the recipe masks."""
-
-    def unmasked(batch: pl.DataFrame) -> pl.DataFrame:
-        flat = turns_of(batch["messages"])
-        return batch[flat["dialogue"].filter(pii.mask(flat["content"], mask.kinds) != flat["content"]).unique().sort()]
-
-    return rows.where(unmasked, "messages").select("id", "messages")
+    return unmasked_rows(rows, "messages", mask).select("id", "messages")
 
 
 def encoding_matches(rows: Table, encoding: str) -> Finding:
     """The text is exactly the turns in the recipe's layout, and no turn holds one of its control tokens."""
     layout = turns.ENCODINGS[encoding]
-    forged = turns.plain_text(messages).str.contains_any(layout.control_tokens)
+    forged = plain_text(messages).str.contains_any(layout.control_tokens)
     return rows.where(forged | pl.col("text").ne_missing(layout.encode(messages))).select("id", "messages")
 
 
@@ -81,11 +77,13 @@ def token_limit(rows: Table, tokenizer: Pin, max_tokens: int, thorough: bool) ->
     return miscounted(rows, "text", tokenizer, range(max_tokens + 1), thorough).select("id", "token_count")
 
 
-def no_contamination(rows: Table, benchmarks: tuple[Pin, ...]) -> Finding:
+def no_contamination(rows: Table, benchmarks: tuple[Pin, ...], mask: Masks) -> Finding:
     """No dialogue overlaps with a benchmark that the recipe names."""
     if not benchmarks:
         return None
-    return rows.where(lambda batch: batch.filter(benchmark_in(batch["messages"], benchmarks).is_not_null()), "messages")
+    return rows.where(
+        lambda batch: batch.filter(benchmark_in(batch["messages"], benchmarks, mask.kinds).is_not_null()), "messages"
+    )
 
 
 def splits_disjoint(rows: Table, validation: Table, test: Table, min_jaccard: float, shingle_size: int) -> Finding:

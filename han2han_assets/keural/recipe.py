@@ -7,14 +7,15 @@ from pydantic import Field, model_validator
 from han2han_assets.keural.repetition import MIN_REPEATS, MIN_SHARE
 from han2han_assets.sources import upstreams
 from han2han_assets.sources.upstreams import Upstream
-from han2han_assets.stages.section import Files, Keys, License, Section, Share, Size, SomeFiles, TokenizerName, Whole
+from han2han_assets.stages.masking import Masks
+from han2han_assets.stages.section import Files, Section, Share, Size, SomeFiles, Terms, TokenizerName, Whole
 
 LayoutName = Literal[
     "messages", "sharegpt", "alpaca", "columns", "dolly", "korean_qa", "oasst", "taskmaster", "multiwoz"
 ]
 
 
-class Reading(Keys):
+class Reading(Terms):
     """All that decides how a source's files are read."""
 
     name: Annotated[str, Field(pattern=r"^\w[\w ./-]{0,79}$")]
@@ -23,8 +24,6 @@ class Reading(Keys):
     """The form of its rows."""
     lang: Literal["ko", "en"]
     """Its language."""
-    license: License = None
-    """Its licence, unless its repository states one. A build with an unlicensed source cannot be published."""
     turns: str | None = None
     """The column with the list of turns, if not the layout's usual one."""
     user: str | None = None
@@ -49,7 +48,7 @@ class Source(Reading):
     files: SomeFiles
     """Paths, globs, Hub files or GitHub files: JSON Lines, JSON, CSV or Parquet."""
     max_rows: Size | None = None
-    """Collect at most this many of its dialogues."""
+    """Collect at most this many of its distinct dialogues."""
     group: str | None = None
     """Sources of one group also share that group's limit in `group_rows`."""
 
@@ -98,26 +97,9 @@ CARD_SOURCES = [
 ]
 
 
-class Masks(Keys):
-    email: bool = True
-    """E-mail addresses."""
-    phone: bool = True
-    """Phone numbers."""
-    card: bool = True
-    """Card numbers, in a turn that speaks of cards."""
-    resident_number: bool = True
-    """Resident registration numbers, unless the turn calls them corporate numbers. The original card left them."""
-    ip: bool = False
-    """IP addresses."""
-
-    @property
-    def kinds(self) -> list[str]:
-        return [kind for kind, enabled in self if enabled]
-
-
 class KeuralRecipe(Section):
     source_keys = ("sources", "group_rows", "tokenizer", "benchmarks", "benchmark_fields")
-    other_pinned_keys = ("mask",)
+    other_pinned_keys = ("license", "copy_of")
 
     sources: Annotated[list[Source], Field(min_length=1)] = CARD_SOURCES
     """Where the dialogues come from. Of two duplicates, the one from the earlier source stays."""
@@ -127,11 +109,8 @@ class KeuralRecipe(Section):
     """A Hub id, a folder or a tokenizer.json."""
     benchmarks: Files = Field(default_factory=list)
     """Evaluation sets that must not be trained on: tables, or plain text with an item on each line."""
-    benchmark_fields: list[str] = (
-        "question problem sentence prompt instruction input context passage query text content turns "
-        "output answer response"
-    ).split()
-    """The fields of a benchmark's rows that are compared, at any depth."""
+    benchmark_fields: list[str] = Field(default_factory=list)
+    """Compare only these fields of a benchmark's rows, at any depth. Without it, every text is compared."""
     seed: Whole = 42
     """Seed of the collection and of the splits."""
     max_oasst_turns: Annotated[Size, Field(ge=2)] = 8

@@ -19,7 +19,8 @@ def write(folder: Path) -> dict[str, Any]:
     rng = random.Random(4)
     chats = [_dialogue(*exchange(rng), *(exchange(rng) if number % 3 else ())) for number in range(1400)]
     pl.DataFrame({"messages": chats + _flawed(rng)}).write_ndjson(folder / "synthetic_chat.jsonl")
-    pl.DataFrame([exchange(rng) for _ in range(1100)], ["Q", "A"], orient="row").write_csv(folder / "synthetic_qa.csv")
+    pairs = [exchange(rng) for _ in range(1100)]
+    pl.DataFrame([*pairs, pairs[0]], ["Q", "A"], orient="row").write_csv(folder / "synthetic_qa.csv")
     english = [dict(zip(("instruction", "output"), exchange(rng, "en"), strict=True)) for _ in range(600)]
     (folder / "synthetic_english.json").write_text(json.dumps(english), encoding="utf-8")
     (folder / "synthetic_benchmark.txt").write_text(_BENCHMARK + "\n", encoding="utf-8")
@@ -56,6 +57,7 @@ def _flawed(rng: random.Random) -> list[list[dict[str, str]]]:
         _dialogue(*twice),
         _dialogue(twice[0], twice[1] + " 힘내세요."),
         _dialogue(*exchange(rng), "고맙습니다."),
+        [*answered("(deleted)"), {"role": ASSISTANT, "content": "다시 말씀해 주세요."}],
         _dialogue("아무도 없나요?"),
         [*answered("찾아볼게요."), {"role": "tool", "content": "{}"}],
         [*answered("네."), {"role": SYSTEM, "content": "짧게 답하시오."}, *answered("네.")],

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.stages.repeats import repeats
 from han2han_assets.stages.steps import ROW, Call
 from han2han_assets.stages.table import Table
 from han2han_assets.text.chat import first_user_turn
 from han2han_assets.text.draws import draw_keys
+from han2han_assets.text.same_text import text_key
 
 TRAIN = "train"
 
 
 def opening(dialogues: pl.Series) -> pl.Series:
-    return comparison_key(dialogues.to_frame("messages").select(first_user_turn(pl.col("messages"))).to_series())
+    return text_key(dialogues.to_frame("messages").select(first_user_turn(pl.col("messages"))).to_series())
 
 
 def assign(table: Table, shares: Mapping[str, float], seed: int) -> pl.DataFrame:

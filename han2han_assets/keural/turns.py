@@ -1,19 +1,20 @@
 """The one turn structure, and the masking and encoding of dialogues in it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
 
 from han2han_assets.korean.scripts import WHITESPACE, comparison_key, composed
-from han2han_assets.text import chat, pii
-from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, turns_of
+from han2han_assets.text import chat
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, plain_text, turns_of
+
+PLACEHOLDER = r"^\s*[(\[](?i:deleted|removed)[)\]]\s*$"  # what Taskmaster and others leave of a turn
 
 _role, _content = pl.col("role"), pl.col("content")
 
 
 def joined(dialogues: pl.Series) -> pl.Series:
-    """Without blank turns, and with one speaker's consecutive turns as one."""
+    """Without blank turns and placeholders, and with one speaker's consecutive turns as one."""
     return dialogues_of(_join(_filled_turns(dialogues)), len(dialogues))
 
 
@@ -27,22 +28,13 @@ def structured(dialogues: pl.Series) -> pl.Series:
 
 def _filled_turns(dialogues: pl.Series) -> pl.DataFrame:
     """Trimmed, and composed: the Korean words that the masking looks for do not match decomposed Hangul."""
-    turns = turns_of(dialogues).filter(~is_blank(_content))
+    turns = turns_of(dialogues).filter(~is_blank(_content), ~_content.str.contains(PLACEHOLDER))
     return turns.with_columns(composed(turns["content"].str.strip_chars(WHITESPACE)))
 
 
 def _join(turns: pl.DataFrame) -> pl.DataFrame:
     runs = turns.group_by(run=pl.struct("dialogue", "role").rle_id(), maintain_order=True)
     return runs.agg(pl.col("dialogue", "role").first(), _content.str.join("\n\n"))
-
-
-def masked(dialogues: pl.Series, kinds: Collection[str]) -> pl.Series:
-    turns = turns_of(dialogues)
-    return dialogues_of(turns.with_columns(content=pii.mask(turns["content"], kinds)), len(dialogues))
-
-
-def plain_text(messages: pl.Expr) -> pl.Expr:
-    return messages.list.eval(chat.content).list.join("\n")
 
 
 def exact_key(messages: pl.Expr) -> pl.Expr:

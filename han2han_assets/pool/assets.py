@@ -7,16 +7,18 @@ import polars as pl
 
 from han2han_assets.korean.scripts import without_whitespace
 from han2han_assets.korean.sentences import split_sentences
+from han2han_assets.once import once
 from han2han_assets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
 from han2han_assets.pool.leakage import Pins
-from han2han_assets.pool.reader import column_reader, unread
+from han2han_assets.pool.reader import BUILT_IN, column_reader, unread
+from han2han_assets.pool.twins import Twins
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
 from han2han_assets.stages.exports import Export, Release
 from han2han_assets.stages.repeats import earlier_copy
-from han2han_assets.stages.steps import Add, Call, Copy, Draw, Explode, Filter, Steps, Tally
+from han2han_assets.stages.steps import ROW, Add, Call, Copy, Draw, Explode, Filter, Steps, Survey, Tally
 from han2han_assets.stages.table import Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
@@ -26,6 +28,8 @@ POOL = Dataset(
     folder="han2han-rl-data",
     columns=COLUMNS,
     pin=inputs.pin,
+    pin_held_out=inputs.pin_held_out,
+    preflight=inputs.preflight,
     write_sample=sample.write,
     published=card.PUBLISHED,
     group="corpus",
@@ -45,13 +49,16 @@ def raw_okhc(file: Pin, text_field: str) -> Iterator[pl.DataFrame]:
 
 
 @POOL.stage(raw_okhc, nullable=("text",))
-def pd_documents(min_year: int) -> Steps:
-    """One row is a Public Domain document whose year is known and late enough."""
-    copyright_ = pl.col("copyright")
+def pd_documents(raw_okhc: Table, min_year: int) -> Steps:
+    """One row is a Public Domain document whose year is known and late enough, and the first such with its id."""
+    copyright_, first = pl.col("copyright"), pl.col("first_copy")
+    usable_id = pl.when(copyright_ == okhc.PUBLIC_DOMAIN, year >= min_year).then("okhc_id")
     return [
         Filter("not_public_domain", "not Public Domain", copyright_ != okhc.PUBLIC_DOMAIN, why=copyright_),
         Filter("no_year", "no year", year.is_null()),
         Filter("year_too_early", f"year before {min_year}", year < min_year, why=pl.format(f"{{}} < {min_year}", year)),
+        earlier_copy(raw_okhc, usable_id, named_by=pl.format("{}, line {}", "file", "line")),
+        Filter("repeated_id", "id of an earlier document", first.is_not_null(), why=pl.format("first in {}", first)),
     ]
 
 
@@ -103,9 +110,9 @@ def deduped(clean: Table) -> Steps:
 
 
 @POOL.stage(deduped, columns=PAIR, counted_as="tokenizer_checked")
-def tokenizer_checked(tokenizer: Pin, reader: str, reader_code: Pins, readings: dict[str, str]) -> Steps:
+def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> Steps:
     """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
-    reading = pl.col("transcription")
+    reading, mark = pl.col("transcription"), pl.col("mark")
 
     def round_trip(column: str, says: str) -> Steps:
         loss = pl.col("loss")
@@ -115,7 +122,7 @@ def tokenizer_checked(tokenizer: Pin, reader: str, reader_code: Pins, readings: 
         ]
 
     return [
-        Add("transcription", Call(column_reader(reader, readings), "target")),
+        Add("transcription", Call(column_reader(reader, readings), "target", reusable=reader == BUILT_IN)),
         Filter(
             "transcription_length",
             "transcription of another length",
@@ -124,6 +131,8 @@ def tokenizer_checked(tokenizer: Pin, reader: str, reader_code: Pins, readings: 
         ),
         *round_trip("target", "sentence"),
         *round_trip("transcription", "transcription"),
+        Add("mark", target.str.extract(rules.OTHER_PAGE_MARKS, 0)),
+        Filter("other_page_marks", "page marks that the tokenizer lets through", mark.is_not_null(), why=mark),
         Tally("unread_hanja", unread(reading)),
     ]
 
@@ -141,17 +150,16 @@ def leak_free(
 ) -> Steps:
     """One row is a usable sentence: it is in none of the leakage inputs that the recipe names."""
     held = leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles)
-    document = pl.col("okhc_id")
+    lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
+    document, listed = pl.col("okhc_id"), pl.col("listed")
     return [
         Add("held", held),
         Tally("ledger_documents", document.filter("held").n_unique()),
         Filter("ledger", "in a document that the ledger holds", pl.col("held")),
-        Add("keys", leakage.keys(eval_sentences, articles, demo_article)),
-        Filter("eval_sentence", "equal to an evaluation sentence", leakage.among(eval_sentences, terminators)),
-        Filter(
-            "article_sentence", "equal to a sentence of an evaluation article", leakage.among(articles, terminators)
-        ),
-        Filter("demo_article", "inside the demo article", leakage.inside(demo_article)),
+        Add("listed", leakage.listed_in(terminators, **lists)),
+        Filter("eval_sentence", "an evaluation sentence", listed == "eval_sentences"),
+        Filter("article_sentence", "a sentence of an evaluation article", listed == "articles"),
+        Filter("demo_article", "inside the demo article", listed == "demo_article"),
         Tally("leak_free_documents", document.n_unique()),
     ]
 
@@ -163,9 +171,31 @@ def eval(leak_free: Table, eval_size: int, seed: int) -> Steps:
 
 
 @POOL.stage(leak_free, counted_as="train")
-def train(leak_free: Table, eval: Table, train_size: int, max_corpus_share: float, seed: int) -> Steps:
+def train(
+    leak_free: Table,
+    eval: Table,
+    train_size: int,
+    max_corpus_share: float,
+    seed: int,
+    min_twin_jaccard: float,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Steps:
     """One row is a training sentence. The documents that eval left fill each corpus's quota in the seed's order."""
-    return [Draw(lambda: draw.draw_train(leak_free, eval, train_size, max_corpus_share, seed)), Copy(PAIR)]
+
+    @once
+    def drawn() -> pl.DataFrame:
+        twins = Twins(eval, min_twin_jaccard, shingle_size, min_shingle_share, min_shared_shingles)
+        return draw.draw_train(leak_free, eval, twins, train_size, max_corpus_share, seed)
+
+    twin = pl.col("twin")
+    return [
+        Draw(lambda: drawn()[ROW]),
+        Survey(drawn),
+        Filter("eval_twin", "passed over as a twin of an eval sentence", twin.is_not_null(), why=twin),
+        Copy(PAIR),
+    ]
 
 
 @POOL.release
@@ -178,11 +208,12 @@ def release(train: Table, eval: Table, build: Build) -> Release:
     return Release(files, partial(card.describe, build))
 
 
-POOL.check(invariants.unique_ids, raw_okhc)
+POOL.check(invariants.unique_ids, pd_documents)
 POOL.check(invariants.leakage_checked, leak_free, blocking=False)
 POOL.check(invariants.eval_size, eval)
 POOL.check(invariants.train_size, train)
 POOL.check(invariants.corpus_cap, train)
 POOL.check(invariants.splits_disjoint, train)
+POOL.check(invariants.no_eval_twins, train)
 for invariant in invariants.OF_EACH_SPLIT:
     POOL.check(invariant, eval, train)

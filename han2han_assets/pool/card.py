@@ -8,12 +8,10 @@ from han2han_assets.pool import rules
 from han2han_assets.pool.columns import COLUMNS, PAIR
 from han2han_assets.pool.reader import BUILT_IN
 from han2han_assets.pool.recipe import PoolRecipe
-from han2han_assets.sources.pins import Pin, pins_of
-from han2han_assets.sources.upstreams import OKHC
+from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
-from han2han_assets.stages.licenses import origins_of
 from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs, table
 from han2han_assets.stages.steps import Call, Value
 from han2han_assets.stages.token_counts import count_tokens
@@ -76,7 +74,8 @@ def describe(build: Build) -> Description:
         f"Documents are ordered by SHA-256 of the seed ({recipe.seed}) and their id. The first ones fill eval. The "
         "others fill one train quota for each corpus, in proportion to its usable sentences and capped at "
         f"{recipe.max_corpus_share * 100:g}% of train. The last document of a quota is cut to fit, and no document "
-        "is in both splits.",
+        "is in both splits. Train passes over each sentence that reads as an eval sentence, quotes one or has a 4-gram "
+        f"Jaccard of {recipe.min_twin_jaccard} or more with one, and over reprints of the eval documents.",
         table(["split", "corpus", "usable sentences", "sentences", "documents", "years"], drawn),
         "### Leakage",
         "The pool was compared with the private inputs counted below. Nothing of them is included."
@@ -86,7 +85,7 @@ def describe(build: Build) -> Description:
     )
     leakage = {role: "checked" if done else "not checked" for role, done in checked.items()}
     facts = {"copyright": copyright_, "usable_by_corpus": usable, **splits, "leakage": leakage}
-    return Description(card, origins_of(pins_of(build.head.inputs["files"]), recipe.license, OKHC), facts)
+    return Description(card, facts)
 
 
 def measures(tokenizer: Pin) -> dict[str, Value]:

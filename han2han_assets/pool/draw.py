@@ -9,8 +9,12 @@ import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.once import once
+from han2han_assets.pool.twins import Twins
+from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
 from han2han_assets.text.draws import draw_keys
+
+_MARGIN = 256  # rows compared beyond a quota, in case some are twins
 
 
 @once
@@ -32,14 +36,34 @@ def draw_eval(sentences: Table, size: int, seed: int) -> pl.Series:
     return _rows_of(shuffled_documents(sentences, seed), room=size - before)
 
 
-def draw_train(sentences: Table, held_out: Table, size: int, max_share: float, seed: int) -> pl.Series:
+def draw_train(sentences: Table, held_out: Table, twins: Twins, size: int, max_share: float, seed: int) -> pl.DataFrame:
+    """Return the drawn rows (`ROW`), and between them those that were passed over, with why each is a `twin`.
+
+    Only rows that are about to be drawn are compared with eval. A twin's place goes to its corpus's next sentence.
+    """
     documents = shuffled_documents(sentences, seed).filter(
         ~pl.col("okhc_id").is_in(held_out.read("okhc_id").to_series().implode())
     )
-    usable = dict(documents.group_by("corpus").agg(pl.col("size").sum()).rows())
-    quota = pl.col("corpus").replace_strict(quotas(usable, size, max_share), return_dtype=pl.Int64)
-    before = pl.col("size").cum_sum().over("corpus") - pl.col("size")
-    return _rows_of(documents, room=quota - before)
+    queue = documents.select("corpus", pl.int_ranges("first", pl.col("first") + pl.col("size")).alias(ROW)).explode(ROW)
+    queue = queue.with_columns(twin=pl.lit(None, pl.String), compared=False)
+    usable, free, margin = dict(queue["corpus"].value_counts().rows()), pl.col("twin").is_null(), _MARGIN
+    while True:
+        left = dict(queue.group_by("corpus").agg(free.sum()).rows())
+        if sum(min(count, cap_of(size, max_share)) for count in left.values()) < size:
+            if queue["compared"].all():
+                raise UserError(
+                    _shortfall(list(left.values()), size, max_share, sum(usable.values()) - sum(left.values()))
+                )
+            wanted = pl.lit(True)  # so that the message can give exact limits
+        else:
+            quota = pl.col("corpus").replace_strict(quotas(usable, size, max_share, left), return_dtype=pl.Int64)
+            before = (free.cum_sum() - free).over("corpus")
+            if (drawn := queue.filter(before < quota))["compared"].all():
+                return drawn.select(pl.col(ROW).cast(pl.UInt32), "twin")
+            wanted, margin = before < quota + margin, margin * 4
+        places = queue.select((wanted & ~pl.col("compared")).arg_true()).to_series()
+        found = twins.among(sentences, queue[ROW].gather(places).to_numpy())
+        queue = queue.with_columns(queue["twin"].scatter(places, found), queue["compared"].scatter(places, True))
 
 
 def _rows_of(documents: pl.DataFrame, room: pl.Expr) -> pl.Series:
@@ -52,11 +76,12 @@ def cap_of(size: int, max_share: float) -> int:
     return math.floor(Fraction(str(max_share)) * size)
 
 
-def quotas(usable: Mapping[str, int], size: int, max_share: float) -> dict[str, int]:
-    """Cap, share the rest in proportion, round down, and give what is left to the largest corpus with room."""
-    limits = {corpus: min(count, cap_of(size, max_share)) for corpus, count in usable.items()}
-    if sum(limits.values()) < size:
-        raise UserError(_shortfall(list(usable.values()), size, max_share))
+def quotas(usable: Mapping[str, int], size: int, max_share: float, left: Mapping[str, int]) -> dict[str, int]:
+    """Cap, share the rest in proportion, round down, and give what is left to the largest corpus with room.
+
+    No corpus gives more than it has `left`, and together they must have enough.
+    """
+    limits = {corpus: min(count, cap_of(size, max_share)) for corpus, count in left.items()}
     given: dict[str, int] = {}
     while free := {corpus: count for corpus, count in usable.items() if corpus not in given}:
         rest, total = size - sum(given.values()), sum(free.values())
@@ -67,7 +92,7 @@ def quotas(usable: Mapping[str, int], size: int, max_share: float) -> dict[str, 
     return given
 
 
-def _shortfall(usable: list[int], size: int, max_share: float) -> str:
+def _shortfall(usable: list[int], size: int, max_share: float, twins: int) -> str:
     share = Fraction(str(max_share)).limit_denominator(10**9)
     sizes = np.arange(min(size, sum(usable)) + 1)
     room = sum((np.minimum(sizes * share.numerator // share.denominator, count) for count in usable), 0 * sizes)
@@ -84,7 +109,9 @@ def _shortfall(usable: list[int], size: int, max_share: float) -> str:
     else:
         remedies.append("lower pool.eval_size")
     corpora = f"{len(usable)} corpora" if len(usable) != 1 else "one corpus"
+    besides = f", besides {twins:,} twins of eval sentences" if twins else ""
     return (
         f"The data is too small for pool.train_size ({size:,}) under pool.max_corpus_share ({max_share}): outside the "
-        f"eval documents it has {sum(usable):,} usable sentences in {corpora}. Add files, or {', or '.join(remedies)}."
+        f"eval documents it has {sum(usable):,} usable sentences in {corpora}{besides}. "
+        f"Add files, or {', or '.join(remedies)}."
     )

@@ -1,5 +1,6 @@
 """What the card promises of the pool. Each function returns the offending rows, or says what is wrong."""
 
+import numpy as np
 import polars as pl
 
 from han2han_assets.korean.scripts import without_whitespace
@@ -7,10 +8,11 @@ from han2han_assets.pool import leakage, rules
 from han2han_assets.pool.draw import cap_of
 from han2han_assets.pool.leakage import Pins
 from han2han_assets.pool.okhc import PUBLIC_DOMAIN
+from han2han_assets.pool.twins import Twins
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.dataset import Finding
 from han2han_assets.stages.repeats import repeats
-from han2han_assets.stages.steps import ROW, Add, Batch
+from han2han_assets.stages.steps import ROW, Batch
 from han2han_assets.stages.table import Table
 from han2han_assets.stages.token_counts import SPOT_CHECKS
 from han2han_assets.text.tokenizer import load_tokenizer
@@ -26,7 +28,7 @@ def unique_ids(rows: Table) -> Finding:
         return None
     (name, *first), (_, *second) = rows.take(found.select("first", ROW).row(0), ["okhc_id", "file", "line"]).rows()
     places = " and ".join(f"{file}, line {line}" for file, line in (first, second))
-    return f"The id {name!r} is repeated: {places} ({found.height:,} repeats in all). Give each document its own id."
+    return f"The id {name!r} is repeated: {places} ({found.height:,} repeats in all)."
 
 
 def leakage_checked(ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins) -> Finding:
@@ -63,6 +65,19 @@ def splits_disjoint(rows: Table, eval: Table) -> Finding:
     return train.filter(same_text | document.is_in(held_out["okhc_id"].implode()))
 
 
+def no_eval_twins(
+    rows: Table,
+    eval: Table,
+    min_twin_jaccard: float,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Finding:
+    """No training sentence reads as, quotes or closely resembles an eval sentence, or reprints an eval document."""
+    twins = Twins(eval, min_twin_jaccard, shingle_size, min_shingle_share, min_shared_shingles)
+    return rows.read(*_SENTENCE).with_columns(why=twins.among(rows, np.arange(len(rows)))).drop_nulls("why")
+
+
 def documents_together(rows: Table) -> Finding:
     """A document's sentences stand together."""
     return rows.read(*_SENTENCE).filter((document != document.shift()) & ~document.is_first_distinct())
@@ -92,7 +107,9 @@ def mixed_script(rows: Table, min_hanja_ratio: float) -> Finding:
 
 def no_archive_marks(rows: Table) -> Finding:
     """No sentence has an archive mark."""
-    return rows.read(*_SENTENCE).filter(rules.first_mark(target).is_not_null())
+    return rows.read(*_SENTENCE).filter(
+        rules.first_mark(target).is_not_null() | target.str.contains(rules.OTHER_PAGE_MARKS)
+    )
 
 
 def no_duplicates(rows: Table) -> Finding:
@@ -134,13 +151,10 @@ def no_leakage(
 ) -> Finding:
     """Nothing is from a leakage input that the recipe names."""
     split = Batch(rows.read("okhc_id").with_row_index(ROW), rows.take)
-    split.apply(Add("keys", leakage.keys(eval_sentences, articles, demo_article)))
-    comparisons = (
-        leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles),
-        leakage.among(eval_sentences + articles, terminators),
-        leakage.inside(demo_article),
-    )
-    return split.kept.filter(pl.any_horizontal([split.evaluate(found) for found in comparisons])).select("okhc_id")
+    held = split.evaluate(leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles))
+    lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
+    listed = split.evaluate(leakage.listed_in(terminators, **lists))
+    return split.kept.filter(held | listed.is_not_null()).select("okhc_id")
 
 
 OF_EACH_SPLIT = (

@@ -1,157 +1,105 @@
-"""The private data that must stay out of the pool, and the four comparisons with it."""
+"""The private data that must stay out of the pool, and the comparisons with it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.korean.reading import transcribe_column
-from han2han_assets.korean.scripts import comparison_key
-from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.once import once
-from han2han_assets.sources.lines import bad_line, read_text
+from han2han_assets.pool.ledger import load_ledger
+from han2han_assets.sources.lines import read_text
 from han2han_assets.sources.pins import Pin
-from han2han_assets.sources.records import field_names, first_record, has_rows, read_records
+from han2han_assets.sources.records import has_rows
 from han2han_assets.sources.rows import read_rows, require
 from han2han_assets.stages.steps import Call, Value
 from han2han_assets.stages.workers import run_in_threads
-from han2han_assets.text.overlap import References
-from han2han_assets.text.sieve import Sieve
+from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.passages import passages_of
+from han2han_assets.text.same_text import Keys
 
 Pins = tuple[Pin, ...]
 
-_NEVER = pl.lit(False)
-_MEANT = dict.fromkeys(("text", "body", "content", "본문", "내용"), "text") | dict.fromkeys(
-    ("url", "link", "uri"), "url"
-)
+SHORTEST_QUOTATION = 12  # letters; a shorter sentence inside another may be a stock phrase
 _JUDGED_CHARACTERS = 1000  # of a displayed text, which is shorter still
 
 
-class Ledger:
-    """The documents that were already used."""
+def forms_of(printed: pl.Series, read: pl.Series) -> tuple[Keys, npt.NDArray[np.intp]]:
+    """Return the keys of texts, then those of their readings where they differ, and the row of each key.
 
-    def __init__(self, files: Pins, shingle_size: int) -> None:
-        rows = pl.concat([pl.DataFrame(schema={"url": pl.String, "text": pl.String}), *map(_ledger_rows, files)])
-        self._urls = _page_of(rows["url"]).drop_nulls().implode()
-        self.texts = References(rows["text"], shingle_size)
-
-    def lists(self, urls: pl.Series) -> pl.Series:
-        return _page_of(urls).is_in(self._urls).fill_null(False)
-
-    def holds(self, urls: pl.Series, texts: pl.Series, share: float, at_least: int) -> pl.Series:
-        held = self.lists(urls)
-        return held.scatter((~held).arg_true(), self.texts.hold(texts.filter(~held), share, at_least))
-
-
-load_ledger = once(Ledger)
+    They differ only where a Hanja is not read as its usual syllable.
+    """
+    ours, theirs = Keys.of(printed, by_reading=True), Keys.of(read, by_reading=True)
+    rows = differing = np.arange(len(ours))
+    if np.array_equal(ours.ends, theirs.ends):
+        differing = np.unique(ours.ends.searchsorted(np.flatnonzero(ours.codes != theirs.codes)))
+    return ours + theirs[differing], np.concatenate([rows, differing])
 
 
 @once
 def load_texts(files: Pins) -> pl.Series:
-    """Of each file, the `text` column if it is a table, and otherwise its whole content."""
+    """Return, of each file, the `text` column if it is a table, and otherwise its whole content."""
     return pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
 
 
 @once
 def load_references(files: Pins) -> References:
-    return References(load_texts(files))
+    texts = load_texts(files)
+    return References(forms_of(texts, transcribe_column(texts))[0])
 
 
 @once
-def load_sentences(files: Pins, terminators: str) -> Callable[[pl.Series], pl.Series]:
-    """A test of comparison keys, for being a line or a sentence of the files."""
-    text = pl.lit(load_texts(files))
-    pieces = pl.select(
-        pl.concat_list(text.str.split("[\n\t]", literal=False), split_sentences(text, terminators))
-    ).to_series()
-    known = comparison_key(pieces.explode().drop_nulls()).unique()
-    sieve = Sieve(known.hash().to_numpy())
-
-    def is_known(keys: pl.Series) -> pl.Series:
-        likely = keys.gather(sieve.passing(keys.hash().to_numpy()))
-        return keys.is_in(known.filter(known.is_in(likely.implode())).implode())
-
-    return is_known
+def load_phrases(files: Pins, terminators: str) -> Phrases:
+    passages = passages_of(load_texts(files), terminators)["passage"]
+    return Phrases(forms_of(passages, transcribe_column(passages))[0], SHORTEST_QUOTATION)
 
 
 def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> Value:
-    """Whether the ledger holds a sentence's document. Each document is compared once."""
+    """Return whether the ledger holds a sentence's document. Each document is compared once."""
 
     def held(urls: pl.Series, texts: pl.Series) -> pl.Series:
         return load_ledger(ledger, shingle_size).holds(urls, texts, share, at_least)
 
-    return Call(held, "url", "text", once_per="okhc_id") if ledger else _NEVER
+    return Call(held, "url", "text", once_per="okhc_id") if ledger else pl.lit(False)
 
 
-def keys(*inputs: Pins) -> Value:
-    """The column `keys` that `among` and `inside` compare: a sentence as printed, and in Hangul only."""
+def listed_in(terminators: str, **inputs: Pins) -> Value:
+    """Return the name of the first input that has a sentence, or null.
 
-    def both(*forms: pl.Series) -> pl.Series:
-        return pl.DataFrame([comparison_key(form) for form in forms]).to_struct()
+    It has one that is among its lines or sentences, that quotes one of them, or that it quotes.
+    """
 
-    return Call(both, "target", "transcription") if any(inputs) else pl.lit(None)
+    def first_input(printed: pl.Series, read: pl.Series) -> pl.Series:
+        keys, rows = forms_of(printed, read)
+        names = pl.repeat(None, len(printed), dtype=pl.String, eager=True)
+        for name, files in reversed(inputs.items()):
+            if files:
+                shortest = 1 if name == "demo_article" else SHORTEST_QUOTATION  # the card's rule for it
+                found = load_phrases(files, terminators).found_in(keys) | load_references(files).contain(keys, shortest)
+                names.scatter(np.unique(rows[found]), name)
+        return names
 
-
-def among(files: Pins, terminators: str) -> Value:
-    """Whether a sentence is a line or a sentence of the files."""
-    return _either_key(lambda key: load_sentences(files, terminators)(key)) if files else _NEVER
-
-
-def inside(files: Pins) -> Value:
-    """Whether a sentence stands anywhere in the files."""
-    return _either_key(lambda key: load_references(files).contain(key)) if files else _NEVER
-
-
-def _either_key(matches: Callable[[pl.Series], pl.Series]) -> Call:
-    return Call(lambda both: _any(map(matches, both.struct.unnest())), "keys")
+    return Call(first_input, "target", "transcription") if any(inputs.values()) else pl.lit(None, pl.String)
 
 
 def shown(
     texts: pl.DataFrame, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
 ) -> pl.DataFrame:
-    """Nulls each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
+    """Null each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
     loaders: list[Callable[[], References]] = [lambda: load_ledger(ledger, shingle_size).texts] if ledger else []
     loaders += [partial(load_references, files) for files in (eval_sentences, articles, demo_article) if files]
     if not (references := list(run_in_threads(loaders))):
         return texts
     cells = pl.concat(texts.get_columns()).fill_null("").str.head(_JUDGED_CHARACTERS)
-    forms = pl.concat([cells, transcribe_column(cells)])
-    private = [each.touch(forms) for each in references]
-    private += [load_ledger(ledger, shingle_size).lists(forms)] if ledger else []
-    withheld = _any(private).to_numpy().reshape(2 * texts.width, texts.height).any(axis=0)
+    private = np.zeros(len(cells), bool) | (bool(ledger) and load_ledger(ledger, shingle_size).lists(cells).to_numpy())
+    keys, rows = forms_of(cells, transcribe_column(cells))
+    for each in references:
+        private[rows[each.touch(keys)]] = True
+    withheld = private.reshape(texts.width, texts.height).any(axis=0)
     return texts.select(pl.when(~pl.lit(withheld)).then(pl.all()).name.keep())
-
-
-def _any(conditions: Iterable[pl.Series]) -> pl.Series:
-    return pl.select(pl.any_horizontal(conditions)).to_series()
-
-
-def _page_of(urls: pl.Series) -> pl.Series:
-    """Without the scheme, and with the host in lower case. The fragment stays: some archives name the page there."""
-    bare = urls.str.strip_chars().str.replace(r"^([A-Za-z][A-Za-z0-9+.-]*:)?//", "")
-    host = bare.str.extract("^([^/?#]*)")
-    return (host.str.to_lowercase() + bare.str.slice(host.str.len_chars())).replace("", None)
-
-
-def _ledger_rows(file: Pin) -> pl.DataFrame:
-    file.verify()
-    rows = pl.concat(read_rows(file.path, ["url", "text"], optional=("url", "text")))
-    # A column under another name would be ignored, and its documents let through.
-    for line, record in read_records(file.path) if any(rows.null_count().row(0)) else ():
-        for key, value in record.items():
-            if value and (name := _MEANT.get(key.lower())) and name not in record:
-                raise bad_line(
-                    file.path, line, f"the row has `{key}` but no `{name}`. Put the {name} itself under `{name}`."
-                )
-    columns = field_names(first_record(file.path))
-    require(
-        file.path,
-        rows,
-        _filled("url") | _filled("text"),
-        f"a ledger row needs `url` or `text`. The first has: {columns}.",
-    )
-    return rows.drop("line")
 
 
 def _texts(file: Pin) -> pl.Series:
@@ -167,7 +115,3 @@ def _texts(file: Pin) -> pl.Series:
     if not texts.str.contains(r"\S").any():
         raise UserError(f"{file.path} has no text. Fill it, or take it out of pool.leakage.")
     return texts
-
-
-def _filled(name: str) -> pl.Expr:
-    return pl.col(name).str.contains(r"\S").fill_null(False)

@@ -11,7 +11,7 @@ from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
 from han2han_assets.pool.reader import BUILT_IN
 from han2han_assets.sources.upstreams import OKHC
-from han2han_assets.stages.section import Files, Keys, License, Section, Share, Size, SomeFiles, TokenizerName, Whole
+from han2han_assets.stages.section import Files, Keys, Section, Share, Size, SomeFiles, TokenizerName, Whole
 
 CARD_FILES = OKHC.files(
     *(f"news_archive_part_{part:03}_of_003.jsonl" for part in range(1, 4)),
@@ -69,8 +69,6 @@ class PoolRecipe(Section):
     """The field that holds a document's text."""
     leakage: Leakage = Leakage()
     """Private data that must stay out of the pool. Each key is a path or a list of paths."""
-    license: License = None
-    """The licence of files whose repository states none. Without it, local files count as copies of the OKHC."""
     min_year: Whole = 1890
     """Earlier documents are dropped."""
     terminators: str = TERMINATORS
@@ -86,17 +84,19 @@ class PoolRecipe(Section):
     readings: Annotated[dict[str, str], AfterValidator(_overrides)] = Field(default_factory=dict)
     """Your own readings for the built-in reader, such as {柳成龍: 류성룡}. They win over its dictionary."""
     shingle_size: Annotated[Size, Field(le=64)] = 8
-    """Characters in a shingle, for matching documents to the ledger."""
+    """Characters in a shingle, for matching documents to the ledger and to the eval documents."""
     min_shingle_share: Share = 0.5
-    """The share of the shorter text's shingles that a ledger match needs."""
+    """The share of the shorter text's shingles that such a match needs."""
     min_shared_shingles: Size = 30
-    """The number of shared shingles that a ledger match needs."""
+    """The number of shared shingles that such a match needs."""
     eval_size: Size = 1024
     """Sentences in the eval split."""
     train_size: Size = 40_000
     """Sentences in the train split."""
     max_corpus_share: Annotated[Share, Field(gt=0)] = 0.5
     """The largest share of train that one corpus may have."""
+    min_twin_jaccard: Annotated[Share, Field(gt=0)] = 0.5
+    """A sentence whose 4-grams are this like an eval sentence's stays out of train."""
     seed: Whole = 0
     """Seed of the document order."""
 

@@ -28,6 +28,8 @@ ARCHIVE_MARKS = {
     # The close of a bracket or quotation that the sentence rule cut off from its sentence.
     "stray_bracket": r"^[)\]」』】〕]",
 }
+# Page marks in other brackets or spellings. The card counts the full-width ones as lost in its tokenizer.
+OTHER_PAGE_MARKS = r"[<＜﹤〈\u2329]\s*\d[\d\s,，의ー―–~－-]*[>＞﹥〉\u232a]"
 _ANY_MARK = "|".join(ARCHIVE_MARKS.values())
 
 

@@ -25,7 +25,7 @@ _USED = "秘藏文書의 "
 _RARE = list("甲乙丙丁戊己庚辛壬癸가나다라마바사아자차")
 
 _MISSING_SYLLABLE = "죽"  # the sample tokenizer lacks it, so the reading of 粥 fails the round trip
-_FLAWS = ("□", "××", "\u1112\u119e", "\ue285", "ニ", "\x07", "¤", "<37>", "＜37＞", "粥")
+_FLAWS = ("□", "××", "\u1112\u119e", "\ue285", "ニ", "\x07", "¤", "<37>", "＜37＞", "〈37〉", "粥")
 # Documents in each corpus. The first holds most sentences, so that the cap binds.
 _CORPORA = {"Synthetic daily": 5200, "Synthetic monthly": 3000, "Synthetic gazette": 500}
 
@@ -33,7 +33,7 @@ _CORPORA = {"Synthetic daily": 5200, "Synthetic monthly": 3000, "Synthetic gazet
 def write(folder: Path) -> dict[str, Any]:
     rng = random.Random(0)
     documents = [_document(rng, corpus, number) for corpus, count in _CORPORA.items() for number in range(count)]
-    rows = pl.DataFrame(documents)
+    rows = pl.DataFrame([*documents, documents[0]])
     files = [f"{corpus.lower().replace(' ', '_')}.jsonl" for corpus in _CORPORA]
     for corpus, name in zip(_CORPORA, files, strict=True):
         rows.filter(corpus=corpus).write_ndjson(folder / name)

@@ -9,9 +9,12 @@ from han2han_assets.korean.scripts import WHITESPACE
 from han2han_assets.replay import card, invariants, sample, turns
 from han2han_assets.sources.pins import Pin
 from han2han_assets.sources.rows import read_rows
+from han2han_assets.sources.upstreams import INSTRUCTIONS
+from han2han_assets.stages import masking
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
 from han2han_assets.stages.exports import Export, Release
+from han2han_assets.stages.masking import Masks
 from han2han_assets.stages.steps import Add, Draw, Filter, Steps
 from han2han_assets.stages.table import Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
@@ -21,13 +24,13 @@ REPLAY = Dataset(
     title="Han2Han RL data",
     folder="han2han-rl-data",
     columns=turns.COLUMNS,
-    pin=turns.pin_files("replay"),
+    pin=turns.pin_files("replay", INSTRUCTIONS, "open_kor_instructions"),
+    shown=masking.shown,
     measures=card.measures,
     write_sample=sample.write_instructions,
     published={"empty": 0},
     group="constituent",
 )
-SOURCE = "open_kor_instructions"
 TAGS = {SYSTEM: "<sys>", USER: "<usr>", ASSISTANT: "<bot>"}
 
 text = pl.col("text")
@@ -68,24 +71,35 @@ def single_turn() -> Steps:
 
 
 @REPLAY.stage(single_turn, columns=turns.RELEASED, counted_as="validation")
-def validation(single_turn: Table, validation_size: int, generic_prompts: list[str], seed: int) -> Steps:
+def validation(
+    single_turn: Table, validation_size: int, generic_prompts: list[str], seed: int, mask: Masks, files: tuple[Pin, ...]
+) -> Steps:
     """One row is a validation example, framed as a system, a user and an assistant turn."""
     return [
         Draw(lambda: turns.first_of(turns.shuffled(single_turn, seed), validation_size, "replay.validation_size")),
-        *turns.framed(SOURCE, "validation", pl.col(SYSTEM), generic_prompts, seed),
+        *turns.Framing(pl.col(SYSTEM), generic_prompts, seed, mask, files).steps("validation"),
     ]
 
 
 @REPLAY.stage(single_turn, columns=turns.RELEASED, counted_as="train")
-def train(single_turn: Table, validation: Table, train_size: int, generic_prompts: list[str], seed: int) -> Steps:
+def train(
+    single_turn: Table,
+    validation: Table,
+    train_size: int,
+    generic_prompts: list[str],
+    seed: int,
+    mask: Masks,
+    files: tuple[Pin, ...],
+) -> Steps:
     """One row is a training example in the same form, whose user turn is not in validation."""
+    framing = turns.Framing(pl.col(SYSTEM), generic_prompts, seed, mask, files)
 
     def draw() -> pl.Series:
-        return turns.draw_train(
+        return framing.draw_train(
             single_turn, turns.shuffled(single_turn, seed), validation, train_size, "replay.train_size"
         )
 
-    return [Draw(draw), *turns.framed(SOURCE, "train", pl.col(SYSTEM), generic_prompts, seed)]
+    return [Draw(draw), *framing.steps("train")]
 
 
 @REPLAY.release
@@ -98,4 +112,4 @@ def release(train: Table, validation: Table, build: Build) -> Release:
     return Release(files, partial(card.describe_replay, build))
 
 
-invariants.declare(REPLAY, train, validation, SOURCE)
+invariants.declare(REPLAY, train, validation)

@@ -6,13 +6,11 @@ import polars as pl
 
 from han2han_assets.replay.recipe import KomagpieRecipe, ReplayRecipe
 from han2han_assets.replay.turns import COLUMNS, RELEASED
-from han2han_assets.sources.pins import pins_of
-from han2han_assets.sources.upstreams import INSTRUCTIONS, KOMAGPIE
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
-from han2han_assets.stages.licenses import origins_of
 from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs, table
+from han2han_assets.stages.masking import describe_masks
 from han2han_assets.stages.steps import Value
 from han2han_assets.text.chat import content
 
@@ -34,9 +32,9 @@ def describe_replay(build: Build) -> Description:
         "train the next ones whose user turn is not in validation.",
         table(["constituent", "rows", "usable", *_SPLITS], constituents),
         table(["split", "own instruction", "generic prompt"], prompts),
+        describe_masks(recipe.mask, counts),
     )
-    origins = origins_of(pins_of(build.head.inputs["files"]), recipe.license, INSTRUCTIONS)
-    return Description(card, origins, {"constituents": groups})
+    return Description(card, {"constituents": groups})
 
 
 def describe_komagpie(build: Build) -> Description:
@@ -49,10 +47,9 @@ def describe_komagpie(build: Build) -> Description:
         f"In the order of seed {recipe.split_seed}, {recipe.validation_share * 100:g}% of the rows are set aside, and "
         f"at least {recipe.validation_size:,}. With seed {recipe.seed}, validation is drawn from those and train from "
         "the rest. No user turn is in both.",
+        describe_masks(recipe.mask, counts_of(build)),
     )
-    # Whatever files are named, this half counts as KoMagpie and stays local.
-    origins = origins_of(pins_of(build.head.inputs["files"]), None, KOMAGPIE)
-    return Description(card, [origin.model_copy(update={"license": None}) for origin in origins], {})
+    return Description(card, {})
 
 
 def measures() -> dict[str, Value]:

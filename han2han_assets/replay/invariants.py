@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from han2han_assets.korean.scripts import comparison_key
-from han2han_assets.replay.turns import BUCKET
+from han2han_assets.replay.turns import BUCKET, RELEASED, sources_of, user_keys
+from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.dataset import Dataset, Finding, Stage
+from han2han_assets.stages.masking import Masks, unmasked_rows
 from han2han_assets.stages.table import Table
-from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, first_user_turn, is_blank, role
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, role
 
 messages = pl.col("messages")
 
@@ -30,21 +31,26 @@ def three_turns(rows: Table) -> Finding:
 
 
 def user_turns_disjoint(rows: Table, validation: Table) -> Finding:
-    """No user turn is in both splits, whitespace aside."""
+    """No user turn is in both splits, spacing and punctuation aside."""
     train = rows.read()
-    ours, theirs = (
-        comparison_key(split.select(first_user_turn(messages)).to_series()) for split in (train, validation.read())
-    )
-    return train.filter(ours.is_in(theirs.implode()))
+    return train.filter(user_keys(train["messages"]).is_in(user_keys(validation.read()["messages"]).implode()))
 
 
-def declare(dataset: Dataset, train: Stage, validation: Stage, source: str) -> None:
-    def bucket_and_source(rows: Table) -> Finding:
-        """Every row has the instruction-following bucket and this half's source."""
-        return rows.read().filter((pl.col("bucket") != BUCKET) | (pl.col("source") != source))
+def bucket_and_source(rows: Table, files: tuple[Pin, ...]) -> Finding:
+    """Every row has the instruction-following bucket, and its file's source."""
+    source = pl.col("file").replace_strict(sources_of(files))
+    misnamed = (source != "") & (pl.col("source") != source)  # the pins of earlier versions have none
+    return rows.read(*RELEASED, "file").filter((pl.col("bucket") != BUCKET) | misnamed)
 
+
+def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
+    """No turn holds personal data of a kind that the recipe masks."""
+    return unmasked_rows(rows, "messages", mask)
+
+
+def declare(dataset: Dataset, train: Stage, validation: Stage) -> None:
     dataset.check(validation_size, validation)
     dataset.check(train_size, train)
     dataset.check(user_turns_disjoint, train)
-    dataset.check(three_turns, validation, train)
-    dataset.check(bucket_and_source, validation, train)
+    for invariant in (three_turns, bucket_and_source, no_unmasked_pii):
+        dataset.check(invariant, validation, train)

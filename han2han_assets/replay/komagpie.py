@@ -9,9 +9,12 @@ import polars as pl
 from han2han_assets.replay import card, invariants, sample, turns
 from han2han_assets.sources.pins import Pin
 from han2han_assets.sources.rows import read_rows
+from han2han_assets.sources.upstreams import KOMAGPIE as UPSTREAM
+from han2han_assets.stages import masking
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
 from han2han_assets.stages.exports import Export, Release
+from han2han_assets.stages.masking import Masks
 from han2han_assets.stages.steps import ROW, Draw, Steps
 from han2han_assets.stages.table import Table
 from han2han_assets.text.chat import ASSISTANT, USER
@@ -21,11 +24,12 @@ KOMAGPIE = Dataset(
     title="Han2Han RL data",
     folder="han2han-rl-data",
     columns=turns.COLUMNS,
-    pin=turns.pin_files("komagpie"),
+    pin=turns.pin_files("komagpie", UPSTREAM, "komagpie"),
+    shown=masking.shown,
+    local_only=True,
     measures=card.measures,
     write_sample=sample.write_komagpie,
 )
-SOURCE = "komagpie"
 NO_INSTRUCTION = pl.lit(None, pl.String)
 
 
@@ -50,38 +54,46 @@ def set_aside(filled: Table, validation_share: float, validation_size: int, spli
 
 
 @KOMAGPIE.stage(set_aside, columns=turns.RELEASED, counted_as="validation")
-def validation(set_aside: Table, validation_size: int, generic_prompts: list[str], seed: int) -> Steps:
+def validation(
+    set_aside: Table, validation_size: int, generic_prompts: list[str], seed: int, mask: Masks, files: tuple[Pin, ...]
+) -> Steps:
     """One row is a validation example, framed as a system, a user and an assistant turn."""
     return [
         Draw(lambda: turns.shuffled(set_aside, seed).head(validation_size)),
-        *turns.framed(SOURCE, "validation", NO_INSTRUCTION, generic_prompts, seed),
+        *turns.Framing(NO_INSTRUCTION, generic_prompts, seed, mask, files).steps("validation"),
     ]
 
 
 @KOMAGPIE.stage(filled, columns=turns.RELEASED, counted_as="train")
 def train(
-    filled: Table, set_aside: Table, validation: Table, train_size: int, generic_prompts: list[str], seed: int
+    filled: Table,
+    set_aside: Table,
+    validation: Table,
+    train_size: int,
+    generic_prompts: list[str],
+    seed: int,
+    mask: Masks,
+    files: tuple[Pin, ...],
 ) -> Steps:
     """One row is a training example in the same form, not set aside, whose user turn is not in validation."""
+    framing = turns.Framing(NO_INSTRUCTION, generic_prompts, seed, mask, files)
 
     def draw() -> pl.Series:
         order = turns.shuffled(filled, seed)
         order = order.filter(~order.is_in(set_aside.read(ROW)[ROW].cast(order.dtype).implode()))
-        return turns.draw_train(filled, order, validation, train_size, "komagpie.train_size")
+        return framing.draw_train(filled, order, validation, train_size, "komagpie.train_size")
 
-    return [Draw(draw), *turns.framed(SOURCE, "train", NO_INSTRUCTION, generic_prompts, seed)]
+    return [Draw(draw), *framing.steps("train")]
 
 
 @KOMAGPIE.release
 def release(train: Table, validation: Table, build: Build) -> Release:
     """The train and validation files, for local use: KoMagpie states no licence, so they are never published."""
     files = {
-        "replay/komagpie_train.parquet": Export(train, "replay chat turns from KoMagpie", "komagpie", "train"),
-        "replay/komagpie_validation.parquet": Export(
-            validation, "held-out chat turns from KoMagpie", "komagpie", "validation"
-        ),
+        "replay/komagpie_train.parquet": Export(train, "more replay chat turns", "komagpie", "train"),
+        "replay/komagpie_validation.parquet": Export(validation, "more held-out chat turns", "komagpie", "validation"),
     }
     return Release(files, partial(card.describe_komagpie, build))
 
 
-invariants.declare(KOMAGPIE, train, validation, SOURCE)
+invariants.declare(KOMAGPIE, train, validation)

@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from han2han_assets.sources.upstreams import INSTRUCTIONS, KOMAGPIE
-from han2han_assets.stages.section import License, Section, Share, Size, SomeFiles, Whole
+from han2han_assets.stages.masking import Masks
+from han2han_assets.stages.section import Section, Share, Size, SomeFiles, Whole
 
 GENERIC_PROMPTS = [
     "당신은 도움이 되는 한국어 어시스턴트입니다.",
@@ -18,6 +19,7 @@ GENERIC_PROMPTS = [
 
 class TurnsRecipe(Section):
     source_keys = ("files",)
+    other_pinned_keys = ("copy_of",)
 
     files: SomeFiles
     train_size: Size = 4000
@@ -28,6 +30,8 @@ class TurnsRecipe(Section):
     """Seed of the draw, and of the choice among the generic prompts."""
     generic_prompts: Annotated[list[Annotated[str, Field(pattern=r"\S")]], Field(min_length=1)] = GENERIC_PROMPTS
     """System turns for rows that have no instruction of their own."""
+    mask: Masks = Masks()
+    """The kinds of personal data that are masked."""
 
 
 class ReplayRecipe(TurnsRecipe):
@@ -35,8 +39,6 @@ class ReplayRecipe(TurnsRecipe):
         "koalpaca.json", "OIG-smallchip2-ko.json", "korquad-chat.json", "sharegpt_deepl_ko.json"
     )
     """Rows whose `text` has <sys>, <usr> and <bot> tags: paths, globs or Hub files."""
-    license: License = None
-    """The licence of files whose repository states none. Without it, local files count as copies of the upstream."""
 
 
 class KomagpieRecipe(TurnsRecipe):

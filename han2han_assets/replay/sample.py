@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from han2han_assets.sources.upstreams import INSTRUCTIONS, KOMAGPIE
 from han2han_assets.text.made_up import exchange
 
 _ROWS = 6000
@@ -26,7 +27,7 @@ def write_instructions(folder: Path) -> dict[str, Any]:
     texts = [_LAYOUTS[number % len(_LAYOUTS)].format(*exchange(rng)) for number in range(_ROWS)]
     sources = ["synthetic-a" if number % 3 else "synthetic-b" for number in range(_ROWS)]
     pl.DataFrame({"source": sources, "text": texts}).write_ndjson(folder / "synthetic_instructions.json")
-    return {"files": ["synthetic_instructions.json"]}
+    return {"files": ["synthetic_instructions.json"], "copy_of": INSTRUCTIONS.repository, "license": None}
 
 
 def write_komagpie(folder: Path) -> dict[str, Any]:
@@ -37,4 +38,4 @@ def write_komagpie(folder: Path) -> dict[str, Any]:
         for number, (question, answer) in enumerate(pairs)
     ]
     pq.write_table(pa.Table.from_pylist(rows), folder / "synthetic_komagpie.parquet")
-    return {"files": ["synthetic_komagpie.parquet"]}
+    return {"files": ["synthetic_komagpie.parquet"], "copy_of": KOMAGPIE.repository, "license": None}

@@ -10,9 +10,12 @@ from han2han_assets.rlhf.columns import COLUMNS, RELEASED
 from han2han_assets.rlhf.recipe import RlhfRecipe
 from han2han_assets.sources.pins import Inputs, Pin, Resolver
 from han2han_assets.sources.rows import read_rows
+from han2han_assets.stages import masking
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Dataset
 from han2han_assets.stages.exports import Document, Export, Release
+from han2han_assets.stages.licenses import LOCAL
+from han2han_assets.stages.masking import Masks, mask_steps
 from han2han_assets.stages.repeats import earlier_copy
 from han2han_assets.stages.steps import ROW, Add, Call, Filter, Steps, Survey
 from han2han_assets.stages.table import Table
@@ -23,8 +26,9 @@ from han2han_assets.text.chat import is_blank
 def pin(recipe: RlhfRecipe, resolver: Resolver) -> Inputs:
     tokenizer = resolver.tokenizer("rlhf.tokenizer", recipe.tokenizer)
     files = resolver.files("rlhf.files", recipe.files)
+    local = recipe.source_dataset or recipe.copy_of or LOCAL
     return {
-        "files": tuple(file.with_options(dataset=file.repository or recipe.source_dataset) for file in files),
+        "files": tuple(file.with_options(dataset=file.repository or local) for file in files),
         "tokenizer": tokenizer,
     }
 
@@ -40,6 +44,7 @@ RLHF = Dataset(
     write_sample=sample.write,
     published=card.PUBLISHED,
     names=("row_index",),
+    shown=masking.shown,
     measures=lambda: {"length in characters": content.str.len_chars(), "length in tokens": tokens},
 )
 FIELDS = ("instruction", "input", "output")
@@ -53,8 +58,8 @@ def raw(file: Pin) -> Iterator[pl.DataFrame]:
 
 
 @RLHF.stage(raw, columns=("content", "source_dataset"))
-def clean(min_length: int, max_control_share: float) -> Steps:
-    """One row is the normalised content of a complete, unbroken row of usable length."""
+def clean(min_length: int, max_control_share: float, mask: Masks) -> Steps:
+    """One row is the normalised and masked content of a complete, unbroken row of usable length."""
     instruction, input_, output = map(pl.col, FIELDS)
     length, breakage = content.str.len_chars(), pl.col("breakage")
     return [
@@ -66,6 +71,7 @@ def clean(min_length: int, max_control_share: float) -> Steps:
         ),
         Add("joined", rules.content_of(instruction, input_, output)),
         Add("content", rules.normalised(pl.col("joined"))),
+        *mask_steps("content", mask, dialogues=False),
         Filter("too_short", f"under {min_length} characters", length < min_length, why=pl.format("length {}", length)),
         Add("breakage", rules.breakage(pl.col("joined"), content, max_control_share)),
         Filter("broken", "broken text", breakage.is_not_null(), why=breakage),

@@ -6,13 +6,11 @@ from typing import cast
 from han2han_assets.rlhf import invariants
 from han2han_assets.rlhf.columns import COLUMNS, RELEASED
 from han2han_assets.rlhf.recipe import RlhfRecipe
-from han2han_assets.sources.pins import pins_of
-from han2han_assets.sources.upstreams import RLHF
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.counts import counts_of
 from han2han_assets.stages.exports import Description
-from han2han_assets.stages.licenses import origins_of
 from han2han_assets.stages.markdown import FUNNEL, columns_table, paragraphs
+from han2han_assets.stages.masking import describe_masks
 
 PUBLISHED = {
     "rows": 107_172,
@@ -52,6 +50,6 @@ def describe(build: Build) -> Description:
         "plain newlines, and its control and zero-width characters are removed.",
         columns_table(COLUMNS, RELEASED),
         FUNNEL,
+        describe_masks(cast(RlhfRecipe, build.section).mask, counts_of(build)),
     )
-    origins = origins_of(pins_of(build.head.inputs["files"]), cast(RlhfRecipe, build.section).license, RLHF)
-    return Description(card, origins, {"tokens": tokens})
+    return Description(card, {"tokens": tokens})

@@ -6,6 +6,7 @@ from han2han_assets.rlhf import rules
 from han2han_assets.sources.pins import Pin
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Finding
+from han2han_assets.stages.masking import Masks, unmasked_rows
 from han2han_assets.stages.repeats import repeats
 from han2han_assets.stages.steps import ROW, Call
 from han2han_assets.stages.table import Table
@@ -39,10 +40,23 @@ def unique_hashes(rows: Table) -> Finding:
     return rows.take(repeats(rows, Call(rules.sha1, "content"))[ROW], rows.stage.columns)
 
 
+def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
+    """No row holds personal data of a kind that the recipe masks."""
+    return unmasked_rows(rows, "content", mask)
+
+
 def counts_add_up(rows: Table, raw: Table, build: Build) -> Finding:
     """The raw rows are the kept rows plus every filter's drops, and there are kept rows."""
     dropped = sum(part.height for name in build.dataset.stages for part in build.table(name).dropped())
     return rows.has_size(len(raw) - dropped) or (None if len(rows) else "Every row was dropped.")
 
 
-ALL = (no_nul, no_invisible_characters, length_in_range, token_counts_hold, unique_hashes, counts_add_up)
+ALL = (
+    no_nul,
+    no_invisible_characters,
+    length_in_range,
+    token_counts_hold,
+    unique_hashes,
+    no_unmasked_pii,
+    counts_add_up,
+)

@@ -1,22 +1,24 @@
 """The `rlhf` section of the recipe. Each default is the card's value."""
 
 from han2han_assets.sources.upstreams import RLHF
-from han2han_assets.stages.section import License, Section, Share, Size, SomeFiles, TokenizerName, Whole
+from han2han_assets.stages.masking import Masks
+from han2han_assets.stages.section import Section, Share, Size, SomeFiles, TokenizerName, Whole
 
 
 class RlhfRecipe(Section):
     source_keys = ("files", "tokenizer", "source_dataset")
+    other_pinned_keys = ("copy_of",)
 
     files: SomeFiles = RLHF.files("train.jsonl")
     """Rows with `instruction`, `output` and perhaps `input`: paths, globs or Hub files, read in this order."""
     tokenizer: TokenizerName = "Qwen/Qwen3.5-4B-Base"
     """A Hub id, a folder or a tokenizer.json."""
-    source_dataset: str = RLHF.repository
-    """The `source_dataset` field of rows from local files. Rows from the Hub get their repository's id."""
+    source_dataset: str | None = None
+    """The `source_dataset` field of rows from local files: without it, `copy_of` or "local files"."""
     source_split: str = "train"
     """The `source_split` field."""
-    license: License = None
-    """The licence of files whose repository states none. Without it, local files count as copies of the upstream."""
+    mask: Masks = Masks()
+    """The kinds of personal data that are masked."""
     min_length: Whole = 20
     """The fewest characters in a row."""
     max_control_share: Share = 0.05

@@ -17,6 +17,7 @@ def write(folder: Path) -> dict[str, Any]:
     pairs[100:100] = [
         (question, answer),
         (question, " "),
+        (question, "문의는 help@example.com으로 보내 주세요."),
         ("짧은 질문", "답"),
         (question, f"{answer}\ufffd"),
         (question, f"\u200b{answer} 끝."),

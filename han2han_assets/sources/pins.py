@@ -36,6 +36,10 @@ class Pin(BaseModel, frozen=True):
     def identity(self) -> tuple[object, ...]:
         return self.name, self.seal.digest, self.revision, self.license, self.options
 
+    def reads_as(self, other: "Pin") -> bool:
+        """Whether both have the same content, and are to be read in the same way."""
+        return (self.seal.digest, self.options) == (other.seal.digest, other.options)
+
     def with_options(self, **options: str) -> "Pin":
         return self.model_copy(update={"options": tuple(options.items())})
 

@@ -11,6 +11,7 @@ class Upstream:
     host: str = "hf"
     notice: str = ""
     citation: str = ""
+    constituents: tuple[tuple[str, str | None], ...] = ()  # the datasets merged into it, and their licences
 
     def files(self, *names: str) -> list[str]:
         """Addresses for a recipe."""
@@ -33,8 +34,13 @@ OKHC = Upstream(
 INSTRUCTIONS = Upstream(
     "heegyu/open-korean-instructions",
     "mit",
-    notice="Its constituents keep their own terms: KoAlpaca v1.0 is CC BY-NC 4.0, OIG-small-chip2-ko Apache-2.0 and "
-    "korquad-chat-v1 MIT, while KoAlpaca v1.1 and ShareGPT DeepL ko have no licence tag.",
+    constituents=(
+        ("KoAlpaca v1.0", "cc-by-nc-4.0"),
+        ("KoAlpaca v1.1", None),
+        ("ShareGPT DeepL ko", None),
+        ("OIG-small-chip2-ko", "apache-2.0"),
+        ("korquad-chat-v1", "mit"),
+    ),
     citation="""@misc{kim2023openkoreaninstructions,
   author = {Heegyu Kim},
   title  = {open-korean-instructions},
@@ -60,7 +66,17 @@ KOMAGPIE = Upstream(
   year    = {2024}
 }""",
 )
-RLHF = Upstream("jojo0217/korean_rlhf_dataset", "apache-2.0", "01b06b9ced034b1460dfa5673e5174f4e7054b1b")
+RLHF = Upstream(
+    "jojo0217/korean_rlhf_dataset",
+    "apache-2.0",
+    "01b06b9ced034b1460dfa5673e5174f4e7054b1b",
+    constituents=(
+        ("Stanford Alpaca", "cc-by-nc-4.0"),
+        ("KoAlpaca v1.1", None),
+        ("Dolly", "cc-by-sa-3.0"),
+        ("OpenAssistant", "apache-2.0"),
+    ),
+)
 KEURAL_CONVERSATION = Upstream(
     "mkd-chanwoo/keural-conversation-ko",
     "cc-by-4.0",
@@ -80,8 +96,8 @@ TASKMASTER = Upstream(
 )
 MULTIWOZ = Upstream("budzianowski/multiwoz", "mit", "fe0c8e65cfcd8462bd33c86e35f21addc84ca82b", host="github")
 
-_KNOWN = {value.repository.lower(): value for value in list(globals().values()) if isinstance(value, Upstream)}
+KNOWN = {value.repository.lower(): value for value in list(globals().values()) if isinstance(value, Upstream)}
 
 
 def known(repository: str | None) -> Upstream | None:
-    return _KNOWN.get((repository or "").lower())
+    return KNOWN.get((repository or "").lower())

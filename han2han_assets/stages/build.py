@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from han2han_assets.errors import UserError, plain_errors
 from han2han_assets.files import clear_leftovers, fingerprint
 from han2han_assets.once import once
-from han2han_assets.sources.pins import Resolver, all_pins, pins_of
+from han2han_assets.sources.pins import Inputs, Pin, Resolver, all_pins, pins_of
 from han2han_assets.stages.cluster import run_on_cluster
 from han2han_assets.stages.code import code_of
 from han2han_assets.stages.dataset import Dataset, Declared, Stage
 from han2han_assets.stages.manifest import Manifest, refuse_mixing
+from han2han_assets.stages.preflight import Rehearsal, try_inputs
 from han2han_assets.stages.records import Head, Part, StageRecord, identity_of
 from han2han_assets.stages.sample import with_sample
 from han2han_assets.stages.section import Section
-from han2han_assets.stages.steps import Draw, Steps, Survey, reasons_of
+from han2han_assets.stages.steps import Draw, Steps, Survey, is_reusable, reasons_of
 from han2han_assets.stages.store import WORK, Store
 from han2han_assets.stages.table import Table
 from han2han_assets.stages.tasks import ReadFile, RunSteps, Task, spans_of
@@ -46,12 +48,16 @@ class Build:
     progress: Progress = lambda key, done, total: None
     update: bool = False  # resolve Hub branches afresh
     thorough: bool = False  # checks take no shortcut
+    current: Section | None = None  # the recipe's section, where `section` is that of an earlier release
+    _pinned: tuple[Section, list[Pin], Inputs] | None = None
     _head: Head | None = None
     _fingerprints: dict[str, str] = field(default_factory=dict)
     _tables: dict[str, Table] = field(default_factory=dict)
 
     @classmethod
-    def released(cls, dataset: Dataset, out: Path, section_type: type[Section]) -> "Build":
+    def released(
+        cls, dataset: Dataset, out: Path, section_type: type[Section], current: Section | None = None
+    ) -> "Build":
         """The build behind the current release, whatever has happened to the recipe since."""
         manifest = Manifest.of(out, dataset)
         head = Head.load(Store(out / WORK / dataset.name / "release").record_path(manifest.fingerprint))
@@ -60,7 +66,14 @@ class Build:
         fingerprints = {stage.name: stage.fingerprint for stage in manifest.stages} | {"release": manifest.fingerprint}
         section = section_type.model_validate(head.section)
         head = head.moved_to(out)
-        return cls(dataset, section, out, head.sample, thorough=True, _head=head, _fingerprints=fingerprints)
+        build = cls(dataset, section, out, head.sample, thorough=True, current=current, _head=head)
+        build._fingerprints = fingerprints
+        if not all(
+            pin.seal.holds(pin.path) for role in head.inputs.keys() - {"files"} for pin in pins_of(head.inputs[role])
+        ):
+            with suppress(UserError):  # the checks that need the files say so
+                build._head = head.found_among(all_pins(build.held_out_now))
+        return build
 
     @property
     def work(self) -> Path:
@@ -72,18 +85,40 @@ class Build:
     def store(self, name: str) -> Store:
         return Store(self.work / name)
 
-    def pin(self) -> Head:
-        """Find the inputs and fix them by their content."""
+    def preflight(self) -> None:
+        """Raise what would stop the build, without a large download."""
+        if self._pinned is not None:
+            return
         clear_leftovers(self.work, "*.json")
         refuse_mixing(self.out, self.dataset.name, self.sample)
         earlier = Head.load(self.work / "head.json")
         named = with_sample(self.dataset, self.section, self.work / "sample") if self.sample else self.section
-        inputs = self.dataset.pin(
-            named, Resolver(all_pins(earlier.inputs) if earlier else (), update=self.update, progress=self.progress)
-        )
+        known = all_pins(earlier.inputs) if earlier else []
+        inputs = self.dataset.pin(named, Rehearsal(known, update=self.update, progress=self.progress))
+        held_out = self._pin_held_out(named, Resolver(known, update=self.update, progress=self.progress))
+        pins = all_pins(inputs | held_out)
+        unchanged = earlier and earlier.section == self.section.model_dump(mode="json")
+        if not self.sample and not (unchanged and {pin.identity for pin in pins} <= {pin.identity for pin in known}):
+            try_inputs(self, inputs | held_out)
+        self._pinned = named, [*known, *pins], held_out
+
+    def pin(self) -> Head:
+        """Find the inputs and fix them by their content."""
+        self.preflight()
+        assert self._pinned is not None
+        (named, known, held_out), self._pinned = self._pinned, None
+        inputs = self.dataset.pin(named, Resolver(known, update=self.update, progress=self.progress)) | held_out
         self._head = Head(sample=self.sample, section=self.section.model_dump(mode="json"), inputs=inputs, out=self.out)
         self._head.save(self.work / "head.json")
         return self._head
+
+    @cached_property
+    def held_out_now(self) -> Inputs:
+        """The leakage or benchmark files that the recipe names now, which a release may not have seen."""
+        return self._pin_held_out(self.current or self.section, Resolver(all_pins(self.head.inputs)))
+
+    def _pin_held_out(self, section: Section, resolver: Resolver) -> Inputs:
+        return self.dataset.pin_held_out(section, resolver) if self.dataset.pin_held_out else {}
 
     @property
     def head(self) -> Head:
@@ -132,7 +167,8 @@ class Build:
         """Run those of a stage's tasks whose output is not stored yet."""
         store = self.store(stage.name)
         tasks = self.tasks(stage)
-        done = {task.key: parts for task in tasks if (parts := store.finished(task.key))}
+        reusable = is_reusable(self.steps(stage))
+        done = {task.key: parts for task in tasks if reusable and (parts := store.finished(task.key))}
         reused = len(done)
         missing = [task for task in tasks if task.key not in done]
         self.progress(self.key(stage.name), reused, len(tasks))

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from han2han_assets.stages.licenses import OTHER, combined_license
+from han2han_assets.stages.licenses import OTHER, UNKNOWN, combined_license, stated_licenses
 from han2han_assets.stages.manifest import Manifest
 from han2han_assets.stages.markdown import FUNNEL, code_block, escape, funnel_table, table
 
@@ -21,8 +21,13 @@ def card_of(manifests: Sequence[Manifest]) -> str:
     return f"---\n{header}---\n\n" + "\n\n".join(filter(None, _blocks(parts))) + "\n"
 
 
+def _license_of(parts: Sequence[Manifest]) -> str:
+    """Return the licence of the parts that may be passed on."""
+    return combined_license(origin for part in parts if not part.unlicensed for origin in part.origins)
+
+
 def _header(parts: Sequence[Manifest]) -> dict[str, Any]:
-    license = combined_license(origin for part in parts for origin in part.origins)
+    license = _license_of(parts)
     files = {path: file for part in parts for path, file in part.files.items()}
     configs = defaultdict(list)
     for path, file in files.items():
@@ -68,13 +73,21 @@ def _blocks(parts: Sequence[Manifest]) -> Iterator[str]:
 
 def _terms(parts: Sequence[Manifest]) -> Iterator[str]:
     origins = [(part.dataset, origin) for part in parts for origin in part.origins]
-    license = combined_license(origin for _, origin in origins)
-    if license == OTHER:
-        yield "No single licence covers these sources. Each row stays under the terms of its own source:"
-    elif license != "unknown":
+    if (license := _license_of(parts)) == OTHER:
+        yield "No single licence covers these sources. Each row stays under the terms of its own source."
+        if any("-nc" in name for name in stated_licenses(origin for _, origin in origins)):
+            yield "**Some of those terms forbid commercial use.**"
+    elif license != UNKNOWN:
         yield f"The set is under `{license}`, the most restrictive licence among its sources."
-    rows = [(name, origin.name, origin.revision, origin.license or "none stated") for name, origin in origins]
+    rows = []
+    for dataset, origin in origins:
+        rows.append((dataset, origin.name, origin.revision, origin.license or "none stated"))
+        rows += [
+            (dataset, f"in it: {name}", None, terms or "none stated") for name, terms in origin.constituents.items()
+        ]
     yield table(["part", "source", "revision", "licence"], rows)
+    if untagged := sorted({name for _, origin in origins for name, terms in origin.constituents.items() if not terms}):
+        yield f"No licence is stated for {escape(', '.join(untagged))}, so nothing here grants rights to those rows."
     yield "\n".join(dict.fromkeys(f"- <{origin.url}>" for _, origin in origins if origin.url))
     yield from dict.fromkeys(f"{escape(origin.name)}: {origin.notice}" for _, origin in origins if origin.notice)
     for part in (part for part in parts if part.unlicensed):

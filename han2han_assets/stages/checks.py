@@ -1,5 +1,7 @@
 """Runs checks on the stored files, and holds the two checks that every stage gets."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -8,7 +10,12 @@ from han2han_assets.stages.build import Build
 from han2han_assets.stages.counts import counts_as_published
 from han2han_assets.stages.dataset import RELEASE, Check, Dataset, Finding
 from han2han_assets.stages.manifest import Verdict
-from han2han_assets.stages.release_checks import files_match_manifest, files_match_stages
+from han2han_assets.stages.release_checks import (
+    compared_with_recipe,
+    files_match_manifest,
+    files_match_stages,
+    terms_hold,
+)
 from han2han_assets.stages.showing import show
 from han2han_assets.stages.steps import ROW, Explode
 from han2han_assets.stages.store import SIDES
@@ -54,7 +61,11 @@ def schema_holds(rows: Table, build: Build) -> Finding:
 
 
 def checks_on(dataset: Dataset, asset: str) -> list[Check]:
-    general = (files_match_manifest, files_match_stages) if asset == RELEASE else (rows_add_up, schema_holds)
+    general: list[Callable[..., Finding]] = [rows_add_up, schema_holds]
+    if asset == RELEASE:
+        general = [files_match_manifest, files_match_stages, terms_hold]
+        if dataset.pin_held_out:
+            general.append(compared_with_recipe)
     return [
         *(Check(function, asset) for function in general),
         *([Check(counts_as_published, asset, blocking=False)] if asset == RELEASE else []),

@@ -12,20 +12,23 @@ def counts_of(build: Build) -> dict[str, int]:
     counts: dict[str, int] = {}
     for stage in build.dataset.stages.values():
         summary = StageSummary.of(build.table(stage.name))
-        counts |= {drop.reason: drop.rows for drop in summary.drops if drop.reason != NOT_DRAWN} | summary.tallies
+        counts |= {drop.reason: drop.rows for drop in summary.drops if drop.reason != NOT_DRAWN}
+        counts |= {name: counts.get(name, 0) + count for name, count in summary.tallies.items()}
         counts |= {stage.counted_as: summary.rows} if stage.counted_as else {}
     return counts
 
 
 def published_of(build: Build) -> dict[str, int]:
-    """The card's counts, if the build read its files. Local files must have their names and, if known, their size."""
+    """Return the card's counts, if the build read its files.
+
+    Local files must be stated to be copies, and have either the names of the card's files or as many rows.
+    """
     published, source = dict(build.dataset.published), next(iter(build.dataset.stages.values()))
-    rows = len(build.table(source.name))
-    local = not all(file.repository for file in pins_of(build.head.inputs["files"]))
-    other_files = not build.section.reads_the_cards_files() or (
-        local and published.get(source.counted_as or "", rows) != rows
-    )
-    return {} if build.sample or other_files else published
+    same = build.section.reads_the_cards_files()
+    if not all(file.repository for file in pins_of(build.head.inputs["files"])):
+        as_many = published.get(source.counted_as or "") == len(build.table(source.name))
+        same = build.section.copies_the_upstream() and (same or as_many)
+    return published if same and not build.sample else {}
 
 
 def counts_as_published(build: Build) -> Finding:

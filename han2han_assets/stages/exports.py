@@ -11,7 +11,6 @@ import pyarrow.parquet as pq
 
 from han2han_assets.sources.lines import read_blocks
 from han2han_assets.sources.records import BATCH_ROWS, open_parquet
-from han2han_assets.stages.manifest import Origin
 from han2han_assets.stages.steps import ROW
 from han2han_assets.stages.table import Table
 
@@ -87,7 +86,6 @@ class Document:
 @dataclass(frozen=True)
 class Description:
     card: str  # the dataset's part of the card, in Markdown
-    origins: Sequence[Origin]
     facts: Mapping[str, Any]  # for the stats file
     languages: Sequence[str] = ("ko",)
 

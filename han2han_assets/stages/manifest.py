@@ -72,6 +72,7 @@ class Origin(BaseModel):
     license: str | None
     url: str | None = None
     revision: str | None = None
+    constituents: dict[str, str | None] = {}  # the datasets that it was merged from, and their licences
     notice: str = ""
     citation: str = ""
 

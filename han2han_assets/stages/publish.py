@@ -19,7 +19,8 @@ def objection(manifest: Manifest) -> str | None:
     if manifest.dataset in NEVER_PUBLISHED:
         return "its upstream repository states no licence, so it is never published"
     if manifest.unlicensed:
-        return f"no licence is stated for {', '.join(manifest.unlicensed)}"
+        remedy = "If you may pass them on, state their `license` or `copy_of` in the recipe, and build again"
+        return f"no licence is stated for {', '.join(manifest.unlicensed)}. {remedy}"
     return None
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -41,6 +42,14 @@ class Head(Record):
             moved = Path(os.path.normpath(out / os.path.relpath(pin.path, self.out)))
             return pin.model_copy(update={"path": moved}) if out != self.out and pin.seal.holds(moved) else pin
 
+        return self._with_pins(found)
+
+    def found_among(self, others: Iterable[Pin]) -> Self:
+        """With each input at the place of the other file that has its content."""
+        places = {pin.seal.digest: {"path": pin.path, "seal": pin.seal} for pin in others}
+        return self._with_pins(lambda pin: pin.model_copy(update=places.get(pin.seal.digest)))
+
+    def _with_pins(self, found: Callable[[Pin], Pin]) -> Self:
         inputs = {
             role: found(pins) if isinstance(pins, Pin) else tuple(map(found, pins))
             for role, pins in self.inputs.items()

@@ -12,7 +12,6 @@ from han2han_assets.stages.card import card_of
 from han2han_assets.stages.counts import counts_of, published_of
 from han2han_assets.stages.dataset import RELEASE
 from han2han_assets.stages.exports import Document, Export, Release
-from han2han_assets.stages.licenses import synthetic
 from han2han_assets.stages.manifest import (
     CARD,
     CARD_HASH,
@@ -25,7 +24,7 @@ from han2han_assets.stages.manifest import (
     refuse_mixing,
     stats_path,
 )
-from han2han_assets.stages.release_checks import differences_in, files_match_manifest, plan_of
+from han2han_assets.stages.release_checks import differences_in, files_match_manifest, origins_in, plan_of
 from han2han_assets.stages.switch import recover, switched
 
 
@@ -125,7 +124,7 @@ def _manifest(build: Build, plan: Release, files: dict[str, File], verdicts: Seq
         counts=counts_of(build),
         published=published_of(build),
         facts=dict(described.facts),
-        origins=[synthetic(described.origins)] if build.sample else list(described.origins),
+        origins=origins_in(build),
         languages=list(described.languages),
         card=described.card,
         stages=[StageSummary.of(build.table(name)) for name in build.dataset.stages],

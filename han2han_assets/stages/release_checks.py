@@ -1,21 +1,55 @@
 """The checks that every release gets."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.files import sha256_of
+from han2han_assets.sources.pins import pins_of
 from han2han_assets.stages.build import Build
 from han2han_assets.stages.dataset import Finding
 from han2han_assets.stages.exports import Export, Release
-from han2han_assets.stages.manifest import CARD, CARD_HASH, Manifest, manifest_path, stats_path
+from han2han_assets.stages.licenses import SYNTHETIC, origins_of
+from han2han_assets.stages.manifest import CARD, CARD_HASH, Manifest, Origin, manifest_path, stats_path
 
 
 def plan_of(build: Build) -> Release:
     plan = build.dataset.release_plan
     release: Release = plan.function(**build.arguments(plan, build=build))
     return release
+
+
+def origins_in(build: Build) -> list[Origin]:
+    files, section, own = pins_of(build.head.inputs["files"]), build.section, build.dataset.origins
+    origins: list[Origin] = own(files) if own else origins_of(files, section.license, section.copy_of)
+    origins = [SYNTHETIC] if build.sample else origins
+    return [origin.model_copy(update={"license": None}) for origin in origins] if build.dataset.local_only else origins
+
+
+def terms_hold(build: Build) -> Finding:
+    """The card gives the sources and licences that the inputs and the recipe state, and no others."""
+
+    def terms(origins: Iterable[Origin]) -> list[object]:
+        return [(origin.url, origin.license, origin.constituents) for origin in origins]
+
+    if build.sample or terms(Manifest.of(build.out, build.dataset).origins) == terms(origins_in(build)):
+        return None
+    return "The card misstates a source or a licence. State `license` or `copy_of` for local files, and build again."
+
+
+def compared_with_recipe(build: Build) -> Finding:
+    """The release was compared with every leakage or benchmark file that the recipe names now, judged by content."""
+    if build.sample:
+        return None
+    missed = [
+        f"{pin.path if pin.revision is None else pin.name} ({role})"
+        for role, named in build.held_out_now.items()
+        for pin in pins_of(named)
+        if not any(pin.reads_as(used) for used in pins_of(build.head.inputs[role]))
+    ]
+    return f"The release was never compared with {', '.join(missed)}. Run `han2han build`." if missed else None
 
 
 def files_match_manifest(build: Build) -> Finding:

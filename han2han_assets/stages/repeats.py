@@ -11,10 +11,12 @@ from han2han_assets.text.near_duplicates import near_duplicates
 def repeats(table: Table, key: Value) -> pl.DataFrame:
     """Each row (`ROW`) whose key an earlier row has, with the `first` such row.
 
+    A null key is no row's repeat.
     Only a hash of each key is held in memory. Hashes only nominate: rows that share one are compared by their keys.
     """
-    hashes = pl.concat([evaluate(batch, key).hash() for batch in table.batches(*columns_of(key), size=1 << 15)])
-    ordered = hashes.sort()
+    keys = (evaluate(batch, key) for batch in table.batches(*columns_of(key), size=1 << 15))
+    hashes = pl.concat([some.hash().set(some.is_null(), None) for some in keys])
+    ordered = hashes.drop_nulls().sort()
     rows = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()).arg_true()
     suspects = pl.DataFrame({ROW: rows, "key": _values_at(table, rows, key)})
     return suspects.select(ROW, first=pl.col(ROW).min().over("key")).filter(pl.col(ROW) != pl.col("first"))

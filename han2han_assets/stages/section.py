@@ -1,11 +1,14 @@
 """The base of each dataset's recipe section, and the types of keys that name inputs."""
 
+import difflib
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+
+from han2han_assets.sources.upstreams import KNOWN, known
 
 REMOTE = re.compile(r"(hf|github)://")
 HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?")
@@ -20,7 +23,26 @@ class Keys(BaseModel):
         return {} if value is None else value
 
 
-class Section(Keys):
+class Terms(Keys):
+    """What a recipe states of where its files come from."""
+
+    license: Annotated[str | None, Field(max_length=80, pattern=r"^[\w .+/-]*$")] = None
+    """The licence of local files, and of a repository that states none. Files without one are never published."""
+    copy_of: Annotated[str | None, Field(pattern=r"^\w[\w.-]*/[\w.-]+$")] = None
+    """The repository, as owner/name, that the local files are a copy of. They get its licence and credit."""
+
+    @model_validator(mode="after")
+    def _one_licence(self) -> Self:
+        if self.copy_of and not known(self.copy_of) and not self.license:
+            names = [upstream.repository for upstream in KNOWN.values()]
+            close = "".join(f", or did you mean {name}?" for name in difflib.get_close_matches(self.copy_of, names, 1))
+            raise ValueError(f"the licence of {self.copy_of} is not known here. State it with `license`{close}")
+        if known(self.copy_of) and self.license:
+            raise ValueError(f"a copy of {self.copy_of} has that repository's terms. Remove `license` or `copy_of`")
+        return self
+
+
+class Section(Terms):
     """A dataset's keys. With no key set, it is the original card's recipe."""
 
     source_keys: ClassVar[tuple[str, ...]]  # the keys that name inputs, which the sample supplies itself
@@ -37,6 +59,11 @@ class Section(Keys):
             return [Path(name).name for name in getattr(section, "files", ())]
 
         return names(self) == names(type(self)())
+
+    def copies_the_upstream(self) -> bool:
+        """Whether the local files are stated to be those of the default files' repository."""
+        default = "".join(getattr(type(self)(), "files", ())[:1]).lower()
+        return bool(self.copy_of and re.search(f"/{re.escape(self.copy_of.lower())}[@/]", default))
 
     def portable(self, sample: bool = False) -> dict[str, Any]:
         """The keys with file names in place of local paths. A sample's name no sources."""
@@ -79,4 +106,3 @@ TokenizerName = Annotated[str, Field(min_length=1), AfterValidator(_tokenizer)]
 Whole = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**31)]
 Size = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0, le=1)]
-License = Annotated[str | None, Field(max_length=80, pattern=r"^[\w .+/-]*$")]

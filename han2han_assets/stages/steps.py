@@ -14,10 +14,13 @@ class Call:
     """A Python function of whole columns, for what an expression cannot say.
 
     With `once_per`, it sees only the first of the rows that share that column, and its answer goes to them all.
+    One that runs a user's code is not `reusable`, since nothing tells what that code reads.
     """
 
-    def __init__(self, function: Callable[..., pl.Series], *columns: str, once_per: str | None = None) -> None:
-        self.function, self.columns, self.once_per = function, columns, once_per
+    def __init__(
+        self, function: Callable[..., pl.Series], *columns: str, once_per: str | None = None, reusable: bool = True
+    ) -> None:
+        self.function, self.columns, self.once_per, self.reusable = function, columns, once_per, reusable
 
 
 Value = pl.Expr | Call
@@ -89,6 +92,10 @@ def reasons_of(steps: Steps) -> dict[str, str]:
     """What each drop reason says, in order."""
     drawn = {NOT_DRAWN: "not drawn"} if any(isinstance(step, Draw) for step in steps) else {}
     return drawn | {step.name: step.says for step in steps if isinstance(step, Filter)}
+
+
+def is_reusable(steps: Steps) -> bool:
+    return all(value.reusable for step in steps for value in vars(step).values() if isinstance(value, Call))
 
 
 def columns_of(value: Value) -> Sequence[str]:

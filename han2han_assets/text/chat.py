@@ -35,3 +35,7 @@ def dialogues_of(turns: pl.DataFrame, count: int) -> pl.Series:
 
 def first_user_turn(messages: pl.Expr) -> pl.Expr:
     return messages.list.filter(role == USER).list.first().struct.field("content")
+
+
+def plain_text(messages: pl.Expr) -> pl.Expr:
+    return messages.list.eval(content).list.join("\n")

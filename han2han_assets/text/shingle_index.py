@@ -1,18 +1,19 @@
 """Which reference texts have which shingles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 import numpy.typing as npt
 
 from han2han_assets.errors import UserError
-from han2han_assets.text.shingles import Hashes, distinct
+from han2han_assets.text.shingles import SLACK, Hashes, distinct
 from han2han_assets.text.sieve import Sieve
 
 Numbers = npt.NDArray[np.intp]
 
 MAX_TEXTS = 2**24 - 1  # leaves the 40 bits that the sieve reads
+_MOST_PAIRS = 1 << 20  # counted at once
 
 
 class ShingleIndex:
@@ -55,8 +56,30 @@ class ShingleIndex:
 
     def shared(self, starts: Numbers, counts: Numbers) -> Numbers:
         """How many of the found shingles each text has."""
+        return np.bincount(self._holders(starts, counts), minlength=len(self.sizes))
+
+    def pairs(self, other: "ShingleIndex", least_share: float) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+        """Yield texts of `other`, texts here, and how many shingles each such pair shares.
+
+        A text of `other` is left out when all texts here together have under `least_share` of its shingles.
+        """
+        # The hashes of both are cut to the shorter length.
+        low = max(self._low, other._low)
+        starts = self._entries.searchsorted(other._entries & ~low)
+        counts = self._entries.searchsorted(other._entries | low, side="right") - starts
+        owners = other._owners(other._entries)
+        known = np.bincount(owners[counts > 0], minlength=len(other.sizes))
+        wanted = np.flatnonzero((counts > 0) & (known >= least_share * other.sizes - SLACK)[owners])
+        wanted = wanted[np.argsort(owners[wanted], kind="stable")]
+        block = np.bincount(owners[wanted], counts[wanted], len(other.sizes)).cumsum()[owners[wanted]] // _MOST_PAIRS
+        for some in np.split(wanted, np.flatnonzero(np.diff(block)) + 1):
+            pairs = owners[some].repeat(counts[some]) * len(self.sizes) + self._holders(starts[some], counts[some])
+            pairs, shared = np.unique(pairs, return_counts=True)
+            yield *np.divmod(pairs, max(len(self.sizes), 1)), shared
+
+    def _holders(self, starts: Numbers, counts: Numbers) -> Numbers:
         entries = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-        return np.bincount(self._owners(self._entries[entries]), minlength=len(self.sizes))
+        return self._owners(self._entries[entries])
 
     def _owners(self, entries: Hashes) -> npt.NDArray[np.int64]:
         return (entries & self._low).view(np.int64)

@@ -21,9 +21,9 @@ def code_points(texts: pl.Series) -> npt.NDArray[np.uint32]:
     return np.frombuffer(texts.str.join("").item().encode("utf-32-le"), np.uint32)
 
 
-def window_hashes(texts: pl.Series, size: int) -> Hashes:
-    """A 64-bit hash of each run of `size` characters in the texts, laid end to end."""
-    hashes = code_points(texts).astype(np.uint64)
+def window_hashes(codes: npt.NDArray[np.uint32], size: int) -> Hashes:
+    """A 64-bit hash of each run of `size` code points."""
+    hashes = codes.astype(np.uint64)
     width = 1
     while width < size:  # join overlapping or adjacent windows, doubling their width
         step = min(width, size - width)
@@ -39,7 +39,7 @@ def window_hashes(texts: pl.Series, size: int) -> Hashes:
 
 def shingle_hashes(texts: pl.Series, size: int) -> tuple[Hashes, npt.NDArray[np.int32]]:
     """Those that lie within one text, and the index of that text. A shorter text has none."""
-    hashes = window_hashes(texts, size)
+    hashes = window_hashes(code_points(texts), size)
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), texts.str.len_chars().to_numpy())
     starts = owners[: len(hashes)]
     inside = starts == owners[size - 1 :]

@@ -1,0 +1,59 @@
+"""Imports the functions that a recipe names. What they read cannot be known, so their results are never reused."""
+
+import importlib
+import re
+import sys
+import threading
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from han2han_assets.errors import UserError
+
+_IMPORTING = threading.Lock()
+_beside_recipes: set[str] = set()  # the modules that were imported from a recipe's folder
+
+
+def import_function(key: str, name: str) -> Callable[..., Any]:
+    """Return the function `module:function`, which may follow the folder that its module lies in.
+
+    Modules of that folder are imported afresh, so that a long-lived process sees edits to them and to their data.
+    """
+    path = Path(name)
+    module, attribute = path.name.split(":")
+    try:
+        with _IMPORTING:
+            found = _import_afresh(module, path.parent) if path.is_absolute() else importlib.import_module(module)
+        function = reduce(getattr, attribute.split("."), found)
+    except Exception as error:
+        remedy = "Install its package, or put its file beside the recipe"
+        raise UserError(f"{key}: cannot import {path.name} ({error}). {remedy}.") from None
+    if not callable(function):
+        raise UserError(f"{key}: {path.name} is not a function.")
+    return function
+
+
+def failure_of(key: str, name: str, error: Exception) -> UserError:
+    said = re.sub("[^ -~]+", "…", str(error))  # it may quote a row, which may be private
+    return UserError(f"{key}: {Path(name).name} raised {type(error).__name__}: {said}")
+
+
+def _import_afresh(module: str, folder: Path) -> object:
+    while _beside_recipes:
+        sys.modules.pop(_beside_recipes.pop(), None)
+    # This folder comes before those of earlier recipes, and after the installed packages.
+    sys.path[:] = [entry for entry in sys.path if not isinstance(entry, _RecipeFolder)] + [_RecipeFolder(folder)]
+    importlib.invalidate_caches()
+    before, writing = set(sys.modules), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True  # Python would trust it after an edit within the same second
+    try:
+        return importlib.import_module(module)
+    finally:
+        sys.dont_write_bytecode = writing
+        tops = {name: folder / name.partition(".")[0] for name in sys.modules.keys() - before}
+        _beside_recipes.update(name for name, top in tops.items() if top.is_dir() or top.with_suffix(".py").is_file())
+
+
+class _RecipeFolder(str):
+    """An entry of `sys.path` that is ours."""
