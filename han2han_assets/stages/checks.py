@@ -1,6 +1,6 @@
 """Runs checks on the stored files, and holds the two checks that every stage gets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -61,11 +61,10 @@ def schema_holds(rows: Table, build: Build) -> Finding:
 
 
 def checks_on(dataset: Dataset, asset: str) -> list[Check]:
-    general: list[Callable[..., Finding]] = [rows_add_up, schema_holds]
+    general: Sequence[Callable[..., Finding]] = [rows_add_up, schema_holds]
     if asset == RELEASE:
-        general = [files_match_manifest, files_match_stages, terms_hold]
-        if dataset.pin_held_out:
-            general.append(compared_with_recipe)
+        compared = [compared_with_recipe] if dataset.pin_held_out else []
+        general = [files_match_manifest, files_match_stages, terms_hold, *compared]
     return [
         *(Check(function, asset) for function in general),
         *([Check(counts_as_published, asset, blocking=False)] if asset == RELEASE else []),
