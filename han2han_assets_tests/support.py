@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from han2han_assets.cli import commands
 from han2han_assets.recipe import load_recipe
+from han2han_assets.sources.upstreams import OKHC
 from han2han_assets.stages.records import Parts
 from han2han_assets.stages.run import Run
 from han2han_assets.text.sample_tokenizer import write_unigram
@@ -55,6 +56,7 @@ def write_corpus(folder):
     write_jsonl(folder / "ledger.jsonl", [{"url": "http://ARCHIVE.example/a3"}])
     (folder / "eval.txt").write_text(SECRET + "\n", encoding="utf-8")
     pool = {"files": "[abc].jsonl", "tokenizer": "tokenizer.json", "train_size": 200, "eval_size": 22}
+    pool["copy_of"] = OKHC.repository
     leakage = {"ledger": "ledger.jsonl", "eval_sentences": "eval.txt"}
     (folder / "recipe.yaml").write_text(yaml.safe_dump({"out": "out", "pool": pool | {"leakage": leakage}}))
 

@@ -18,7 +18,7 @@ def template() -> str:
 
 
 def _lines(model: BaseModel, indent: str) -> Iterator[str]:
-    values = model.model_dump(mode="json")
+    values = model.model_dump(mode="json", exclude_none=True)
     for name, field in type(model).model_fields.items():
         yield from [""] * (not indent)
         yield f"{indent}## {field.description}"
@@ -29,5 +29,5 @@ def _lines(model: BaseModel, indent: str) -> Iterator[str]:
                 f"# {line}" if off and line.strip()[0] != "#" else line for line in _lines(inner, indent + "  ")
             )
         else:
-            written = yaml.safe_dump({name: values[name]}, allow_unicode=True, sort_keys=False, width=200)
+            written = yaml.safe_dump({name: values.get(name)}, allow_unicode=True, sort_keys=False, width=200)
             yield from (f"{indent}# {line}" for line in written.splitlines())

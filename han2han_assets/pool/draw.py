@@ -52,7 +52,7 @@ def draw_train(sentences: Table, held_out: Table, twins: Twins, size: int, max_s
         if sum(min(count, cap_of(size, max_share)) for count in left.values()) < size:
             if queue["compared"].all():
                 raise UserError(
-                    _shortfall(list(left.values()), size, max_share, sum(usable.values()) - sum(left.values()))
+                    shortfall(list(left.values()), size, max_share, sum(usable.values()) - sum(left.values()))
                 )
             wanted = pl.lit(True)  # so that the message can give exact limits
         else:
@@ -92,7 +92,7 @@ def quotas(usable: Mapping[str, int], size: int, max_share: float, left: Mapping
     return given
 
 
-def _shortfall(usable: list[int], size: int, max_share: float, twins: int) -> str:
+def shortfall(usable: list[int], size: int, max_share: float, twins: int) -> str:
     share = Fraction(str(max_share)).limit_denominator(10**9)
     sizes = np.arange(min(size, sum(usable)) + 1)
     room = sum((np.minimum(sizes * share.numerator // share.denominator, count) for count in usable), 0 * sizes)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
@@ -27,12 +27,16 @@ Result = TypeVar("Result")
 
 
 class Run:
-    def __init__(self, build: Build) -> None:
+    def __init__(self, build: Build, companions: Sequence["Run"] = ()) -> None:
         self.build = build
+        self.companions = companions  # of one Dagster run
         self.seconds: dict[str, float] = {}
         self.recalled: set[str] = set()  # the stages whose verdicts are an earlier build's
         self._outcomes: dict[str, Future[Any]] = {}
         self._lock = threading.Lock()
+
+    def preflight(self) -> None:
+        self._once("preflight", self.build.preflight)
 
     def pin(self) -> Head:
         return self._once(self.build.dataset.name, self.build.pin)

@@ -29,6 +29,8 @@ def checks_of(build: Build) -> list[dg.AssetChecksDefinition]:
 
 def _head(build: Build) -> dg.AssetsDefinition:
     def materialize(run: Run) -> Outcome:
+        for other in run.companions:
+            other.preflight()
         return fingerprint([pin.identity for pin in all_pins(run.pin().inputs)]), metadata.of_head(run.build)
 
     says = f"The inputs of {build.dataset.name}, pinned by content. One row is an input file."

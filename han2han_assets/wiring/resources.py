@@ -26,11 +26,11 @@ def resources_of(recipe: Recipe) -> dict[str, dg.ResourceDefinition]:
     @dg.resource(
         config_schema=_schema(recipe, ("sample", *DATASETS)), description="The output folder, locked for the run."
     )
-    def output(context: dg.InitResourceContext) -> Iterator[dict[str, Any]]:
+    def output(context: dg.InitResourceContext) -> Iterator[tuple[dict[str, Any], list[Run]]]:
         with as_failure():
             out = Path(_launched(recipe, context.resource_config).out)
             with exclusive(out, context.log.warning if context.log else print):
-                yield context.resource_config
+                yield context.resource_config, []
 
     return {OUTPUT: output} | {name: _section(recipe, name) for name in DATASETS}
 
@@ -53,8 +53,11 @@ def _section(recipe: Recipe, name: str) -> dg.ResourceDefinition:
         required_resource_keys={OUTPUT},
     )
     def run(context: dg.InitResourceContext) -> Run:
+        keys, runs = context.resources.output
         with as_failure():
-            return Run(_launched(recipe, {**context.resources.output, name: context.resource_config}).build(name))
+            run = Run(_launched(recipe, {**keys, name: context.resource_config}).build(name), runs)
+        runs.append(run)
+        return run
 
     return run
 

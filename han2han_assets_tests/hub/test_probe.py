@@ -161,3 +161,34 @@ def test_keural_builds_without_its_gated_source_as_the_docs_say(hub, tmp_path):
     assert result.returncode == 0, result.stderr
     built = json.loads((tmp_path / "data/stats/keural.json").read_text())["facts"]["sources"]
     assert {source.name for source in CARD_SOURCES} - {row["source"] for row in built} == {"KoAlpaca-RealQA"}
+
+
+@pytest.mark.parametrize("through", ["han2han", "dagster"])
+@pytest.mark.parametrize(
+    ("keural", "words"),
+    [
+        (
+            {"sources": [{"name": "a", "layout": "alpaca", "lang": "ko", "files": "hf://datasets/me/gated/a.json"}]},
+            "gated",
+        ),
+        ({"benchmarks": "empty.txt"}, "empty.txt"),
+        ({"sources": [{"name": "a", "layout": "alpaca", "lang": "ko", "files": "ledger.jsonl"}]}, "instruction"),
+    ],
+)
+def test_a_later_datasets_fault_shows_before_any_download_or_stage(hub, project, through, keural, words):
+    hub.add("me/gated", {"a.json": b"[]"}, gated=True)
+    hub.add("me/corpus", {"a.jsonl": (project.folder / "a.jsonl").read_bytes()})
+    (project.folder / "empty.txt").write_text("\n")
+    write_jsonl(project.folder / "chat.jsonl", [{"instruction": "질문", "output": "답"}])
+    project.set(files="hf://datasets/me/corpus/a.jsonl")
+    sound = {"sources": [{"name": "a", "layout": "alpaca", "lang": "ko", "files": "chat.jsonl"}], "tokenizer": "."}
+    with project.config.open("a") as recipe:
+        yaml.safe_dump({"keural": sound | keural}, recipe)
+    if through == "han2han":
+        result = project.han2han("build")
+        assert result.exit_code == 1 and words in result.output
+    else:
+        result = project.materialize("pool*,keural*")
+        assert result.returncode == 1 and words in result.stderr
+    assert not [request for request in hub.requests if request.method == "GET" and "a.jsonl" in request.path]
+    assert not list(project.out.glob(".work/*/raw*"))

@@ -121,9 +121,10 @@ def test_what_counts_as_contamination(tmp_path):
         }
     ]
     files = Resolver().files("key", [str(write_jsonl(tmp_path / "b.jsonl", items))])
-    benchmarks = tuple(file.with_options(fields='["question", "input"]', masks="[]") for file in files)
+    narrowed = (files[0].with_options(fields='["question", "input"]'),)
     cases = {
         ("바닷물은  왜 짠가요?", other): True,
+        ("질문: 「바닷물은 왜 짠가요」", other): True,
         ("답하시오.\n바닷물은 왜 짠가요?", other): True,
         ("요약해 줘: " + passage[:-12], other): True,
         (f"문제입니다. {quoted}. 답은?", other): True,
@@ -131,11 +132,38 @@ def test_what_counts_as_contamination(tmp_path):
         ("바닷물은", "왜 짠가요?"): False,
         (passage[:25], other): False,
     }
-    assert benchmark_in(pl.Series([chat(*case) for case in cases]), benchmarks).is_not_null().to_list() == list(
-        cases.values()
-    )
+    found = benchmark_in(pl.Series([chat(*case) for case in cases]), narrowed, ())
+    assert found.is_not_null().to_list() == list(cases.values())
     with pytest.raises(UserError, match=r"no text to compare with.*category"):
-        benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(fields='["prompt"]', masks="[]"),))
+        benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(fields='["prompt"]'),), ())
+
+
+def test_any_field_is_compared_and_a_repeated_stem_drops_nothing(tmp_path):
+    stem, passages = "윗글의 내용과 일치하지 않는 것은?", [dialogue[1]["content"] for dialogue in chats(4, seed=7)]
+    write_jsonl(tmp_path / "b.jsonl", [{"지문": passage, "발문": stem} for passage in passages[:3]])
+    dialogues = [chat(f"요약해 줘.\n{passages[0]}", "네"), chat(f"{passages[3]}\n{stem}", "셋째입니다."), *chats(3)]
+    project = keural(tmp_path, source(tmp_path, "a", dialogues), benchmarks="b.jsonl")
+    project.build()
+    assert sorted(released(project)["id"]) == ["a:0:1", "a:0:2", "a:0:3", "a:0:4"]
+    write_jsonl(tmp_path / "later.jsonl", [{"q": "바닷물은 왜 짠가요?"}])
+    project.set(benchmarks=["b.jsonl", "later.jsonl"])
+    project.assert_check_fails("compared_with_recipe")
+
+
+def test_a_limit_counts_distinct_dialogues(tmp_path):
+    project = keural(tmp_path, source(tmp_path, "a", chats(1) * 50 + chats(12, seed=1), max_rows=10))
+    project.build()
+    assert (project.stats()["counts"]["repeated"], released(project).height) == (49, 10)
+
+
+def test_deleted_turns_are_no_training_targets(tmp_path):
+    dialogues = [
+        chat("표를 두 장 주세요.", "(deleted)", "오늘 저녁으로요.", "예매했습니다."),
+        chat("여보세요?", "(deleted)"),
+    ]
+    project = keural(tmp_path, source(tmp_path, "a", dialogues))
+    project.build()
+    assert released(project)["messages"].to_list() == [chat("표를 두 장 주세요.\n오늘 저녁으로요.", "예매했습니다.")]
 
 
 ITEM = "Why is the sea salty?"
@@ -144,8 +172,8 @@ ITEM = "Why is the sea salty?"
 def asks_the_item(name, content):
     Path(name).write_bytes(content)
     (file,) = Resolver().files("key", [str(Path(name).absolute())])
-    benchmarks = (file.with_options(fields='["question", "answer"]', masks="[]"),)
-    return benchmark_in(pl.Series([chat(ITEM, "Rocks."), chat("Why?", "Rocks.")]), benchmarks).to_list()
+    benchmarks = (file.with_options(fields='["question", "answer"]'),)
+    return benchmark_in(pl.Series([chat(ITEM, "Rocks."), chat("Why?", "Rocks.")]), benchmarks, ()).to_list()
 
 
 @pytest.mark.parametrize(

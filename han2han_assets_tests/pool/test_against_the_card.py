@@ -16,6 +16,7 @@ from han2han_assets.pool.assets import POOL
 from han2han_assets.pool.okhc import original_of
 from han2han_assets.pool.recipe import PoolRecipe
 from han2han_assets.stages.build import Build
+from han2han_assets.text.sample_tokenizer import write_byte_level
 from han2han_assets_tests.support import okhc, write_jsonl
 
 
@@ -59,7 +60,8 @@ def by_the_card(rows):
 def by_the_stages(rows):
     with tempfile.TemporaryDirectory() as name:
         file = str(write_jsonl(Path(name) / "rows.jsonl", rows))
-        build = Build(POOL, PoolRecipe(files=[file], tokenizer=file), Path(name), sample=False)
+        write_byte_level(Path(name) / "tokenizer.json")
+        build = Build(POOL, PoolRecipe(files=[file], tokenizer=name), Path(name), sample=False)
         build.pin()
         counts = Counter()
         for stage in ("raw_okhc", "pd_documents", "sentences", "clean", "deduped"):

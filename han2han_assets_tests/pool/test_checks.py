@@ -5,7 +5,7 @@ import pytest
 
 from han2han_assets.catalog import DATASETS
 from han2han_assets.stages.checks import checks_on
-from han2han_assets_tests.support import SECRET, files_of, first, okhc, write_jsonl
+from han2han_assets_tests.support import SECRET, files_of, first
 
 
 def sentence(text):
@@ -15,11 +15,12 @@ def sentence(text):
 DAMAGE = {
     "rows_add_up": ("clean", lambda rows: rows.head(-1), "dropped"),
     "schema_holds": ("train", first(url=None)),
-    "unique_ids": ("raw_okhc", first(okhc_id="b1")),
+    "unique_ids": ("pd_documents", first(okhc_id="b1")),
     "eval_size": ("eval", lambda rows: rows.head(-1)),
     "train_size": ("train", lambda rows: rows.head(-1)),
     "corpus_cap": ("train", lambda rows: rows.with_columns(corpus=pl.lit("A"))),
     "splits_disjoint": None,
+    "no_eval_twins": None,
     "documents_together": ("train", lambda rows: pl.concat([rows.slice(1), rows.head(1)])),
     "public_domain": ("train", first(copyright="All Rights Reserved")),
     "year_in_range": ("eval", first(year=1889)),
@@ -56,6 +57,12 @@ def test_overlap_between_the_splits_fails(built, column):
     built.assert_check_fails("splits_disjoint")
 
 
+def test_the_reading_of_an_eval_sentence_in_train_fails(built):
+    pair = built.split("eval").row(0, named=True)
+    built.corrupt("train", first(target=pair["target"].replace("新聞", "신문"), transcription=pair["transcription"]))
+    built.assert_check_fails("no_eval_twins")
+
+
 def test_a_failure_gives_the_limit_and_the_deciding_column(built):
     built.corrupt("train", first(year=1700))
     output = built.assert_check_fails("year_in_range").output
@@ -86,12 +93,11 @@ def test_a_replaced_file_fails(built, change):
 
 def test_a_failed_check_stops_the_build_and_keeps_the_release(built):
     before = files_of(built.out)
-    write_jsonl(built.folder / "c.jsonl", [okhc("b7", "朝鮮의 新聞 記事이다.")])
+    built.corrupt("pd_documents", first(okhc_id="b7"))
     result = built.han2han("build")
     assert result.exit_code == 1
-    assert "'b7' is repeated: b.jsonl, line 8 and c.jsonl, line 1" in result.output
+    assert "'b7' is repeated: a.jsonl, line 1 and b.jsonl, line 8" in result.output
     assert files_of(built.out) == before
-    assert built.han2han("check").exit_code == 0
 
 
 def test_no_leakage_inputs_is_a_warning_in_the_output_stats_and_card(project):

@@ -18,14 +18,17 @@ def ledger_holds(project, rows):
     return set(table.parent.take(dropped["_row"], ["okhc_id"])["okhc_id"])
 
 
-def test_urls_match_without_scheme_or_host_case_but_with_path_and_fragment(project):
+def test_urls_match_however_they_are_spelt_but_with_path_and_fragment(project):
     urls = [
         "http://ARCHIVE.example/a3",
         " archive.example/a4 ",
         "https://archive.example/A5",
         "https://archive.example/a6#p",
+        "https://www.archive.example:443/a7/",
+        "https://archive.example/%618?utm_source=mail",
+        "https://archive.example/a9?page=2",
     ]
-    assert ledger_holds(project, [{"url": url} for url in urls]) == {"a3", "a4"}
+    assert ledger_holds(project, [{"url": url} for url in urls]) == {"a3", "a4", "a7", "a8"}
 
 
 def test_a_retyped_copy_matches_and_a_shared_phrase_does_not(project):
@@ -46,9 +49,13 @@ def test_a_short_document_is_held_when_it_stands_whole_in_a_ledger_text(project)
         transcribe,
         lambda text: f"\ufeff{text[:3]}\u200b{text[3:]}",
         lambda text: unicodedata.normalize("NFD", text.replace(" ", "")),
+        lambda text: f"\n7) 「{text[:-1]}」\n",
+        lambda text: text.replace("記", "记"),
+        lambda text: f"듣건대 {text[:-1]} 하더라.",
+        lambda text: f"{text[:4]}\n{text[4:11]}\n{text[11:]}",
     ],
 )
-def test_a_sentence_is_caught_respaced_decomposed_or_in_hangul(project, role, form):
+def test_a_sentence_is_caught_in_any_form(project, role, form):
     text = f"앞 문장이다. {form(sentence(9, 2))} 뒤 문장이다."
     if role == "articles":
         path = write_jsonl(project.folder / "private.jsonl", [{"text": text}])
@@ -111,3 +118,28 @@ def test_a_file_without_a_header_is_not_quoted(project):
     project.set(leakage={"eval_sentences": "eval.csv"})
     with pytest.raises(UserError, match=r"no `text` column\. Its columns are: …\.$"):
         project.build()
+
+
+def test_a_listed_sentence_is_found_inside_a_longer_one_unless_it_is_a_stock_phrase(project):
+    (project.folder / "eval.txt").write_text(f"{sentence(9, 2)[1:-3]}\n{sentence(10, 2)[:9]}\n", encoding="utf-8")
+    table = project.build().build.table("leak_free")
+    dropped = pl.concat(table.dropped()).filter(reason="eval_sentence")
+    assert table.parent.take(dropped["_row"], ["target"])["target"].to_list() == [sentence(9, 2)]
+
+
+@pytest.mark.parametrize("command", [["check"], ["publish", "pool", "me/data", "--dry-run"]])
+@pytest.mark.parametrize("files", [["eval.txt", "later.txt"], "*.txt"])
+def test_a_release_fails_once_the_recipe_names_a_file_that_it_never_saw(built, command, files):
+    (built.folder / "later.txt").write_text("아무 데도 없는 文章이다.", encoding="utf-8")
+    built.set(leakage={"ledger": "ledger.jsonl", "eval_sentences": files})
+    result = built.han2han(*command)
+    assert result.exit_code == 1
+    assert "compared_with_recipe" in result.output and "later.txt" in result.output
+
+
+def test_leakage_inputs_are_told_apart_by_content(built):
+    (built.folder / "eval.txt").rename(built.folder / "moved.txt")
+    built.set(leakage={"ledger": "ledger.jsonl", "eval_sentences": "moved.txt"})
+    assert built.han2han("check").exit_code == 0
+    (built.folder / "moved.txt").write_text("아무 데도 없는 文章이다.", encoding="utf-8")
+    built.assert_check_fails("compared_with_recipe")

@@ -1,7 +1,7 @@
 import pytest
 
 from han2han_assets.errors import UserError
-from han2han_assets_tests.support import han2han, shell
+from han2han_assets_tests.support import han2han
 
 
 def test_overrides_reach_the_column_and_the_command(project):
@@ -11,13 +11,19 @@ def test_overrides_reach_the_column_and_the_command(project):
     assert han2han("transcribe", "-c", project.config, input="朝鮮의 新聞\n").output == "죠션의 신문\n"
 
 
-def test_any_function_can_read_and_an_edit_to_it_is_noticed(project):
+def test_any_function_can_read_and_a_change_to_its_data_is_noticed(project):
+    code = """
+import pathlib
+WORD = pathlib.Path(__file__).with_name("word.txt").read_text(encoding="utf-8")
+read = lambda text: text.replace("朝鮮", WORD) + "." * ("秘" in text)
+"""
+    (project.folder / "my_reader.py").write_text(code, encoding="utf-8")
     project.set(reader="my_reader:read")
-    for syllable in "가나":
-        code = f"read = lambda text: '{syllable}' * (len(text) + ('秘' in text))  # {ord(syllable) * '.'}"
-        (project.folder / "my_reader.py").write_text(code, encoding="utf-8")
-        assert shell("han2han", "build", "--config", project.config).returncode == 0
-        assert set("".join(project.split("train")["transcription"])) == {syllable}
+    for word in ("조선", "죠션"):
+        (project.folder / "word.txt").write_text(word, encoding="utf-8")
+        project.build()
+        assert project.split("train")["transcription"].str.starts_with(word).all()
+    assert project.redone() == ["tokenizer_checked"]
     assert project.stats()["counts"]["transcription_length"] == 1
     assert "my_reader:read" in (project.out / "han2han-rl-data/README.md").read_text(encoding="utf-8")
     assert str(project.folder) not in (project.out / "stats/pool.json").read_text(encoding="utf-8")

@@ -93,6 +93,7 @@ def turns(*roles, text="말"):
         ("three_turns", "validation", first(messages=turns("system", "user", "assistant", text=" "))),
         ("bucket_and_source", "train", first(source="open_kor_instructions")),
         ("bucket_and_source", "train", first(bucket="chat")),
+        ("no_unmasked_pii", "train", first(messages=turns("system", "user", "assistant", text="kim@example.com"))),
         ("user_turns_disjoint", "train", None),
     ],
 )

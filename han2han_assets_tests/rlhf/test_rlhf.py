@@ -76,7 +76,7 @@ def test_the_stages_drop_and_keep_what_the_card_says(rows):
 def test_the_released_fields_and_statistics(tmp_path):
     project = rlhf(tmp_path, [{"instruction": "없음"}, GOOD | {"input": "글"}, GOOD | {"output": "lone \udc00"}])
     content = "다음 글을 한 문장으로 요약하세요.\n글\n요약입니다 ㅋㅋ"
-    source = {"source_dataset": "jojo0217/korean_rlhf_dataset", "source_split": "train"}
+    source = {"source_dataset": "local files", "source_split": "train"}
     expected = {"content": content, **source, "row_index": 1, "token_count": len(content.encode())}
     assert [list(row.items()) for row in released(project)] == [list(expected.items())]
     stats = json.loads((project.out / "rlhf/filtering_stats.json").read_text())
@@ -91,6 +91,7 @@ def test_the_released_fields_and_statistics(tmp_path):
         ("no_invisible_characters", first(content="a\u200b" * 20)),
         ("length_in_range", first(content="짧다")),
         ("token_counts_hold", first(token_count=7)),
+        ("no_unmasked_pii", first(content="자세한 것은 010-2345-6789로 물어보세요.")),
         ("unique_hashes", lambda rows: first(content=rows["content"][1])(rows)),
         ("counts_add_up", lambda rows: rows.head(-1)),
     ],

@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from han2han_assets.sources.upstreams import INSTRUCTIONS
 from han2han_assets.stages.licenses import combined_license, hub_spelling
 from han2han_assets.stages.manifest import Origin
 from han2han_assets_tests.support import Project, okhc, write_jsonl
@@ -56,6 +57,7 @@ def test_files_with_the_cards_names_are_compared_with_its_counts(tmp_path):
     names = ["koalpaca.json", "OIG-smallchip2-ko.json", "korquad-chat.json", "sharegpt_deepl_ko.json"]
     for name in names:
         write_jsonl(tmp_path / name, [{"text": f"<usr> {name}\n<bot> 답"}, {"text": "<usr> 질문\n<bot>"}])
-    result = Project.of(tmp_path, "replay", files=names, train_size=2, validation_size=1).han2han("build")
-    assert result.exit_code == 0
-    assert "empty 4 (card: 0)" in result.output
+    project = Project.of(tmp_path, "replay", files=names, train_size=2, validation_size=1)
+    assert "(card: 0)" not in project.han2han("build").output
+    project.set(copy_of=INSTRUCTIONS.repository)
+    assert "empty 4 (card: 0)" in project.han2han("build").output

@@ -29,10 +29,9 @@ def test_a_key_that_a_check_reads_counts_even_if_the_rows_stay(built):
 
 
 def test_a_changed_input_is_checked_again(built):
-    write_jsonl(built.folder / "c.jsonl", [okhc("a0", sentence(900, 0), corpus="C")])
+    write_jsonl(built.folder / "c.jsonl", [okhc("c0", sentence(900, 0), corpus="C")])
     built.set(train_size=100)
-    with pytest.raises(UserError, match="unique_ids"):
-        built.build()
+    assert rechecked(built) == list(built.open().dataset.stages)
 
 
 def test_other_rows_under_the_same_fingerprint_fail_on_every_build(built):

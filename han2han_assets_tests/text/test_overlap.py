@@ -5,11 +5,16 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from han2han_assets.text.overlap import References
+from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.same_text import Keys
 
 
 def key(text):
-    return "".join(unicodedata.normalize("NFKC", text).split())
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text)))
+
+
+def keys(texts):
+    return Keys.of(pl.Series(texts, dtype=pl.String))
 
 
 def shingles(text, size):
@@ -29,16 +34,36 @@ TEXTS = st.lists(st.text("가나李\uf9e1 \n\u1100\u1161", max_size=60), min_siz
 
 @given(TEXTS, TEXTS, st.integers(1, 8), st.integers(1, 8))
 def test_matches_are_those_of_plain_sets(texts, references, size, at_least):
-    found = References(pl.Series(references), size).hold(pl.Series(texts), 0.5, at_least)
-    assert found.to_list() == [plainly_held(text, references, size, at_least) for text in texts]
+    found = References(keys(references), size).hold(keys(texts), 0.5, at_least)
+    assert found.tolist() == [plainly_held(text, references, size, at_least) for text in texts]
 
 
 @given(TEXTS, TEXTS)
 def test_containment_is_that_of_plain_strings(texts, references):
-    found = References(pl.Series(references), 3).contain(pl.Series([key(text) for text in texts]))
-    assert found.to_list() == [
+    found = References(keys(references), 3).contain(keys(texts))
+    assert found.tolist() == [
         bool(key(text)) and any(key(text) in key(other) for other in references) for text in texts
     ]
+
+
+@given(TEXTS, TEXTS, st.integers(1, 8))
+def test_phrases_are_found_whole_and_the_longer_ones_inside(texts, phrases, shortest):
+    def has(text, phrase):
+        return phrase in text if len(phrase) >= shortest else bool(phrase) and phrase == text
+
+    found = Phrases(keys(phrases), shortest).found_in(keys(texts))
+    assert found.tolist() == [any(has(key(text), key(phrase)) for phrase in phrases) for text in texts]
+
+
+@given(TEXTS, TEXTS, st.sampled_from([0.3, 0.5, 1.0]))
+def test_the_most_like_reference_has_the_highest_jaccard(texts, references, least):
+    def jaccard(text, other):
+        ours, theirs = shingles(text, 4), shingles(other, 4)
+        return len(ours & theirs) / max(len(ours | theirs), 1)
+
+    for text, found in zip(texts, References(keys(references), 4).most_like(keys(texts), least), strict=True):
+        best = max(jaccard(text, other) for other in references)
+        assert jaccard(text, references[found]) == best >= least if found >= 0 else best < least
 
 
 def test_boilerplate_in_every_reference_neither_matches_nor_hides_a_match():
@@ -50,9 +75,9 @@ def test_boilerplate_in_every_reference_neither_matches_nor_hides_a_match():
     masthead = prose(60)
     references = [masthead + prose(100) for _ in range(2000)]
     texts = [masthead + prose(100), references[7][:100] + prose(60), masthead + prose(10)]
-    assert References(pl.Series(references)).hold(pl.Series(texts), 0.5, 30).to_list() == [False, True, True]
+    assert References(keys(references)).hold(keys(texts), 0.5, 30).tolist() == [False, True, True]
 
 
 def test_a_missing_text_is_not_held():
     text = "".join(map(chr, range(0xAC00, 0xAC40)))
-    assert References(pl.Series([text])).hold(pl.Series([None, text]), 0.5, 30).to_list() == [False, True]
+    assert References(keys([text])).hold(keys([None, text]), 0.5, 30).tolist() == [False, True]
