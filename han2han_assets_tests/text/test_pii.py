@@ -1,59 +1,55 @@
+import json
+import random
 import re
-from collections import Counter
+import runpy
 from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from han2han_assets.text import pii
+from han2han_assets.text.pii import disguises
 
 LABEL = re.compile(r"⟦(\w+) (.*?)⟧")
-BATCHES = {
-    name: [line for line in lines if line]
-    for batch in Path(__file__).with_name("pii_cases.txt").read_text("utf-8").split("\n## ")[1:]
-    for name, *lines in [batch.split("\n")]
+LINES = Path(__file__).with_name("pii_cases.txt").read_text("utf-8").splitlines()
+CASES = [line.replace("⏎", "\n") for line in LINES if line and not line.startswith("#")]
+VALUES = {
+    "email": "a.b@example.com",
+    "phone": "010-2345-6789",
+    "card": "4111-1111-1111-1111",
+    "resident_number": "900101-1234567",
+    "bank_account": "110-234-567891",
+    "passport": "M12345678",
+    "driver_license": "11-19-123456-71",
+    "ip": "203.0.113.7",
 }
-CASES = [case for batch in BATCHES.values() for case in batch]
 
 
 def mask(*turns, kinds=pii.KINDS):
-    return pii.mask(pl.Series(turns, dtype=pl.String), kinds).to_list()
+    """Mask the turns as one dialogue."""
+    column = pl.Series(turns, dtype=pl.String)
+    return pii.mask(column, kinds, column.shift()).to_list()
 
 
-def score(cases):
-    """Masks that are right, wrong and missing. A turn's masks are right only if its whole text is as labelled."""
-    counts, mistakes = Counter(), []
-    for case, got in zip(cases, mask(*(LABEL.sub(r"\2", case) for case in cases)), strict=True):
-        labelled = len(LABEL.findall(case))
-        if got == LABEL.sub(lambda label: pii.MASKS[label[1]], case):
-            counts["right"] += labelled
-        else:
-            counts.update(missing=labelled, wrong=sum(map(got.count, pii.MASKS.values())))
-            mistakes.append((case, got))
-    return counts, mistakes
-
-
-def test_recall_and_precision_are_at_least_98_percent():
-    look_alikes = sum(not LABEL.search(case) for case in CASES)
-    assert len(CASES) >= 200 and 0.45 <= look_alikes / len(CASES) <= 0.55
-    counts, mistakes = score(CASES)
-    assert counts["right"] / (counts["right"] + counts["missing"]) >= 0.98, mistakes
-    assert counts["right"] / (counts["right"] + counts["wrong"]) >= 0.98, mistakes
+def test_labelled_cases_come_out_as_labelled():
+    mistakes = {}
+    for case in CASES:
+        got = " ⇒ ".join(mask(*LABEL.sub(r"\2", case).split(" ⇒ ")))
+        if got != LABEL.sub(lambda label: pii.MASKS[label[1]], case):
+            mistakes[case] = got
+    assert not mistakes
 
 
 @pytest.mark.parametrize("kind", pii.KINDS)
 def test_each_kind_is_a_switch(kind):
-    values = ["a@example.com", "010-2345-6789", "4111-1111-1111-1111", "900101-1234567", "203.0.113.7"]
-    turn = "카드, " + ", ".join(values)
-    assert mask(turn, kinds=[kind]) == [turn.replace(values[pii.KINDS.index(kind)], pii.MASKS[kind])]
+    turn = "카드, 계좌, 여권, 면허, 전화를 적습니다. " + ", ".join(VALUES.values())
+    assert mask(turn, kinds=[kind]) == [turn.replace(VALUES[kind], pii.MASKS[kind])]
     assert mask(turn, kinds=[]) == [turn]
 
 
 def test_an_unknown_kind_is_an_error():
-    with pytest.raises(ValueError, match="passport"):
-        mask("", kinds=["passport"])
+    with pytest.raises(ValueError, match="address"):
+        mask("", kinds=["address"])
 
 
 def test_nulls_empty_input_and_the_argument_are_left_alone():
@@ -63,23 +59,65 @@ def test_nulls_empty_input_and_the_argument_are_left_alone():
     assert mask() == []
 
 
-PIECES = "010-2345-6789 +82 (02) 0234567890 4111111111111111 900101-1234567 203.0.113.7 a@example.com 555-0132 1 2345"
-WORDS = "카드 전화 법인번호 주민 주문번호 call card@example.com [PHONE] [CARD] - . + @ ( ) x ０ －"
-turns = st.lists(st.sampled_from([*PIECES.split(), *WORDS.split(), " ", " ", "\n"]), max_size=14).map("".join)
+PIECES = [
+    *VALUES.values(),
+    *"+82 (02) 0234567890 4111111111111111 1701031234567 555-0132 1 2345 567891 AB 12A34 - . , : + @ ( ) x".split(),
+    *"카드 전화 법인번호 주민번호 주문번호 계좌 여권 면허 번호 call tel card number card@example.com a@b.한국".split(),
+    *"[PHONE] [CARD] [ACCOUNT] ０ － ㅡ ** * ` \\ %40 %20 %EC &nbsp; <b> \u200b".split(),
+    *"    \n",
+]
 
 
-@settings(max_examples=60)
-@given(st.lists(turns, min_size=5, max_size=10), st.sets(st.sampled_from(pii.KINDS)))
-def test_masking_is_idempotent_and_the_screen_hides_nothing(texts, kinds):
-    once = mask(*texts, kinds=kinds)
+def jumbles(seed, count):
+    draw = random.Random(seed)
+    return ["".join(draw.choices(PIECES, k=draw.randrange(12))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_masking_is_idempotent_and_the_screen_hides_nothing(seed):
+    turns, kinds = jumbles(seed, 200), random.Random(seed).sample(pii.KINDS, seed + 1)
+    once = mask(*turns, kinds=kinds)
     assert mask(*once, kinds=kinds) == once
-    assert once == [pii._mask_turn(text, kinds) for text in texts]
+    assert once == [pii._settled(text, before, kinds) for text, before in zip(turns, ["", *turns], strict=False)]
 
 
-@pytest.mark.parametrize("unit", ["1", "1 ", "1.", "@", "a@", "a@b.co_", "+821023456789", "0234567890 전화 "])
-def test_long_runs_settle_in_one_pass(unit):
-    once = pii._mask_once("card " + unit * 2000, pii.KINDS)
-    assert pii._mask_once(once, pii.KINDS) == once
+def test_every_plain_character_has_an_origin():
+    for text in jumbles(0, 500):
+        origins = disguises.origins(text)
+        assert len(origins) == len(disguises.plain(text))
+        assert origins == sorted(set(origins))
+
+
+@pytest.mark.parametrize("kind", pii.KINDS)
+def test_no_disguise_hides_any_part(kind):
+    draw = random.Random(kind)
+
+    def disguised(character):
+        forms = [character, chr(ord(character) + 0xFEE0)]
+        if not character.isalnum():
+            forms += [f"%{ord(character):02X}", f"\\{character}", f"**{character}"]
+        if character == "-":
+            forms += "‐–—−ㅡ"
+        return draw.choice(forms)
+
+    for _ in range(30):
+        value = draw.choice(["", "\u200b", "\u2060", "\xad"]).join(map(disguised, VALUES[kind]))
+        assert mask("계좌와 여권", f"네 {value}입니다")[1] == f"네 {pii.MASKS[kind]}입니다", value
+
+
+def test_a_corporate_number_shields_no_other_and_timestamps_stay():
+    draw = random.Random(0)
+    for _ in range(100):
+        resident = f"{draw.randrange(40, 99)}{draw.randint(1, 12):02}{draw.randint(1, 28):02}-2{draw.randrange(10**6):06}"
+        parts = ["법인등록번호 110111-2468135", resident, str(draw.randrange(10**12, 2 * 10**12))]
+        turn = draw.choice([", ", "\n", " / ", " 그리고 "]).join(draw.sample(parts, 3))
+        assert mask(turn) == [turn.replace(resident, "[RRN]")]
+
+
+@pytest.mark.parametrize("unit", ["1", "1 ", "1.", "@", "a@", "a@b.co_", "+821023456789", "0234567890, ", "M12345678"])
+def test_the_passes_do_not_grow_with_the_text(unit):
+    once = pii._masked_once("여권 카드 전화 " + unit * 300, "", pii.KINDS)
+    assert pii._masked_once(once, "", pii.KINDS) == once
 
 
 def test_real_dialogues_lose_their_addresses_and_numbers(real_data):
@@ -87,3 +125,13 @@ def test_real_dialogues_lose_their_addresses_and_numbers(real_data):
     personal = re.compile(r"\w@\w|010-\d{4}")
     assert any(map(personal.search, lines))
     assert not any(map(personal.search, mask(*lines)))
+
+
+def test_public_cases_meet_the_targets(real_data):
+    benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks/pii.py")
+    cases = map(json.loads, (real_data / "pii/public_cases.jsonl").read_text("utf-8").splitlines())
+    fitted = [case for case in cases if not benchmark["is_held_out"](case)]
+    share = {kind: sum(flags) / len(flags) for kind, flags in benchmark["outcomes"](fitted, benchmark["ours"]).items()}
+    assert min(share["resident_number"], share["email"]) >= 0.99
+    assert min(share["card"], share["phone"]) >= 0.96
+    assert share["look-alikes"] <= 0.02

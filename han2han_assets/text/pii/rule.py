@@ -1,0 +1,42 @@
+"""Finding the numbers that have a shape and enough evidence."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import regex
+
+from han2han_assets.text.pii.patterns import Found, Span, pattern
+from han2han_assets.text.pii.turn import Evidence, Turn
+
+_MARGIN = 12  # for the letters of a code, and for what bounds a shape
+_LIST_GAP = pattern(r"[ ]?(?:[,/;\n]|and|or|또는|이?나|[와과])[ ]?")
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: str
+    needs: Evidence
+    shape: regex.Pattern[str]
+    check: Callable[[str], bool] = bool
+
+    def find(self, turn: Turn) -> list[Span]:
+        """Return the spans to mask. The evidence for a number carries over to a like one that is listed after it."""
+        spans: list[Span] = []
+        for found in self._shaped(turn):
+            needs = min(self.needs, Evidence.NONE) if spans and _continues(spans[-1], found) else self.needs
+            if self.check(found[0]) and turn.shows(needs, self.kind, found):
+                spans.append(found.span())
+        return spans
+
+    def _shaped(self, turn: Turn) -> Iterator[Found]:
+        done = 0
+        for start, end in turn.stretches:
+            for found in self.shape.finditer(turn.plain, max(start - _MARGIN, done), end + 3 * _MARGIN):
+                if found.start() < end:
+                    done = found.end()
+                    yield found
+
+
+def _continues(last: Span, found: Found) -> bool:
+    start, end = last
+    return abs(len(found[0]) - (end - start)) <= 1 and bool(_LIST_GAP.fullmatch(found.string, end, found.start()))
