@@ -108,7 +108,9 @@ def test_no_disguise_hides_any_part(kind):
 def test_a_corporate_number_shields_no_other_and_timestamps_stay():
     draw = random.Random(0)
     for _ in range(100):
-        resident = f"{draw.randrange(40, 99)}{draw.randint(1, 12):02}{draw.randint(1, 28):02}-2{draw.randrange(10**6):06}"
+        resident = (
+            f"{draw.randrange(40, 99)}{draw.randint(1, 12):02}{draw.randint(1, 28):02}-2{draw.randrange(10**6):06}"
+        )
         parts = ["법인등록번호 110111-2468135", resident, str(draw.randrange(10**12, 2 * 10**12))]
         turn = draw.choice([", ", "\n", " / ", " 그리고 "]).join(draw.sample(parts, 3))
         assert mask(turn) == [turn.replace(resident, "[RRN]")]

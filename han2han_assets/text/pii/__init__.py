@@ -50,7 +50,7 @@ def _masked_once(text: str, previous: str, kinds: Collection[str]) -> str:
     turn = Turn(text, previous)
     if "email" in kinds:
         turn = turn.replaced(emails.find(turn.plain), MASKS["email"])
-    for rule in RULES if turn.stretches else ():
+    for rule in RULES if turn.starts else ():
         if rule.kind in kinds:
             turn = turn.replaced(rule.find(turn), MASKS[rule.kind])
     return turn.text

@@ -9,14 +9,15 @@ _SPACES = "\xa0\u2000-\u200a\u202f\u205f\u3000\u3164"
 _INVISIBLE = "\xad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
 _TAG = "</?(?:b|i|u|em|strong|wbr)>"
 _ESCAPE = "%(?:[289A-Fa-f][0-9A-Fa-f]|[35][A-Fa-f]|40|0[9ADad])|&(?:nbsp|[nm]dash|#4[356]|#64|#x40);"
+_STARS = r"\*{4,}|(?<=[0-9) ])\*(?=[0-9( ])"  # a hidden part or a product, and no emphasis
 
 FILLER = rf"[{_DASHES}{_SPACES}{_INVISIBLE}*`\\]|~~|{_TAG}|{_ESCAPE}"
 """What stands for a separator or for nothing, in a syntax that Polars reads too."""
 
 _DISGUISE = re.compile(
     rf"(?=[{_DASHES}{_SPACES}{_INVISIBLE}！-～*`\\~<%&])"  # lets the search skip ordinary text
-    rf"(?:(?P<dash>[{_DASHES}])|(?P<space>[{_SPACES}])|(?P<wide>[！-～])|(?P<escape>{_ESCAPE})|(?P<starred>\*{{4,}})"
-    rf"|[{_INVISIBLE}`]|\*{{2,3}}|(?<![0-9])\*|\*(?![0-9])|~~|\\(?=[-_.+@()])|{_TAG})"
+    rf"(?:(?P<dash>[{_DASHES}])|(?P<space>[{_SPACES}])|(?P<wide>[！-～])|(?P<escape>{_ESCAPE})|(?P<stars>{_STARS})"
+    rf"|[{_INVISIBLE}`]|\*+|~~|\\(?=[-_.+@()])|{_TAG})"
 )
 
 
@@ -45,6 +46,6 @@ def _revealed(found: re.Match[str]) -> str:
             return chr(ord(found[0]) - 0xFEE0)
         case "escape":
             return plain(html.unescape(unquote(found[0])).replace("*", " "))
-        case "starred":
+        case "stars":
             return found[0]
     return ""

@@ -3,10 +3,13 @@
 A number is bounded by its own characters, never by `\\b`, which does not see the edge of 010-1234-5678로.
 """
 
+import re
+from itertools import chain
+
 import regex
 
 from han2han_assets.text.pii.disguises import FILLER
-from han2han_assets.text.pii.patterns import Span, pattern
+from han2han_assets.text.pii.patterns import pattern
 
 # Polars screens the turns as written with these two, so they allow for disguises.
 _DIGIT, _LETTER = "[0-9０-９]", "[A-Za-zＡ-Ｚａ-ｚ]"
@@ -14,22 +17,37 @@ _NEXT_DIGIT = f"(?:(?:[-_/.() ·ㆍ－＿／．（）]|{FILLER})*{_DIGIT})"
 LONG_NUMBER = f"{_DIGIT}{_NEXT_DIGIT}{{6,}}|{_LETTER}{_DIGIT}{{5,}}|{_DIGIT}{{2}}{_LETTER}{_DIGIT}{{2,}}"
 DOTTED_NUMBER = f"{_DIGIT}{_NEXT_DIGIT}{{3}}"
 
-_STRETCH = regex.compile(r"[0-9](?:[-_/.() ·ㆍA-Za-z]{0,4}+[0-9]){3,}+")
-_UNIT = r"[ ]?(?:%|달러|won\b|usd\b|krw\b|dollars\b) | 원(?!하|해|래|장) | [건명개회년](?![가-힣]) | [건명개][이을은의입]"
+# These read plain text. `re` scans it faster than `regex` does.
+_FURTHER = r"(?:[-_/.() ·ㆍ]{0,5}+\d)"
+_STRETCH = re.compile(rf"\d(?:{_FURTHER}{{6,}}|(?<=[A-Za-z]\d)\d{{4,}}|\d[A-Za-z]\d\d+|(?:\.\d{{1,3}}){{3}})", re.ASCII)
+_OPENING = re.compile(
+    rf"""(?: [+(] | (?<!\d)(?=\d) ) (?= \+? {_FURTHER}{{7}} | \d{{1,3}}(?:\.\d{{1,3}}){{3}} )
+       | (?<![A-Za-z\d]) (?= \d{{0,8}} [A-Za-z]{{1,5}} -? \d )""",
+    re.ASCII | re.VERBOSE,
+)
+_IMPERSONAL = pattern(r"""
+    \d{20,} | (?: (?:0|[1-9]\d{0,2})? \.\d++ (?:[ ]|$) )+ | (?:19|20)\d\d (?:[-./][ ]?\d\d?){2} (?:[ ]\d\d?)?
+""")
+_MARGIN = 10  # holds the letters of a code, as in GB00 BANK 1234
+_UNIT = (
+    r"[ ]?(?: % | 달러 | (?:won|usd|krw|dollars)(?![a-z']) ) | 원(?!하|해|래|장) | [건명개회년][이을은의]?(?![가-힣])"
+)
 
 
-def stretches(text: str) -> list[Span]:
-    """Return the runs of digits and separators that could hold personal data."""
-    return [found.span() for found in _STRETCH.finditer(text) if len(found[0]) >= 6]
+def starts(text: str) -> list[int]:
+    """Return where a personal number could start: in or just before a long number that is no date or decimal."""
+    spans = [found.span() for found in _STRETCH.finditer(text) if not _IMPERSONAL.fullmatch(found[0])]
+    openings = (_OPENING.finditer(text, start - _MARGIN, end + _MARGIN) for start, end in spans)
+    return sorted({found.start() for found in chain.from_iterable(openings)})
 
 
 def whole(shapes: str) -> regex.Pattern[str]:
     """Compile shapes that are not part of a longer number, an identifier or an amount."""
     return pattern(rf"""
         (?: (?=[+(]) | (?=\d)(?<=\b(?:tel|fax|hp|no))
-          | (?<! [\da-z$₩€£] | \d[-.] | \d,(?=\d{{3}}[ ]) | \b[a-z]{{1,20}}-(?<!(?:tel|fax|phone|mobile|card)-) ) )
+          | (?<! [\da-z$₩€£] | \d[-.] | \d,(?=\d{{3}}[ ]) | [a-z]-(?<!(?:tel|fax|phone|mobile|card)-) ) )
         (?:{shapes})
-        (?! \d | (?!ext)[a-z] | [-.]\d | {_UNIT} )
+        (?! \d | (?!ext)[a-z] | \.\d | -[a-f]{{0,4}}\d | {_UNIT} )
     """)
 
 

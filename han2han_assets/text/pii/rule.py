@@ -1,6 +1,6 @@
 """Finding the numbers that have a shape and enough evidence."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import regex
@@ -8,7 +8,6 @@ import regex
 from han2han_assets.text.pii.patterns import Found, Span, pattern
 from han2han_assets.text.pii.turn import Evidence, Turn
 
-_MARGIN = 12  # for the letters of a code, and for what bounds a shape
 _LIST_GAP = pattern(r"[ ]?(?:[,/;\n]|and|or|또는|이?나|[와과])[ ]?")
 
 
@@ -22,19 +21,14 @@ class Rule:
     def find(self, turn: Turn) -> list[Span]:
         """Return the spans to mask. The evidence for a number carries over to a like one that is listed after it."""
         spans: list[Span] = []
-        for found in self._shaped(turn):
-            needs = min(self.needs, Evidence.NONE) if spans and _continues(spans[-1], found) else self.needs
-            if self.check(found[0]) and turn.shows(needs, self.kind, found):
-                spans.append(found.span())
-        return spans
-
-    def _shaped(self, turn: Turn) -> Iterator[Found]:
         done = 0
-        for start, end in turn.stretches:
-            for found in self.shape.finditer(turn.plain, max(start - _MARGIN, done), end + 3 * _MARGIN):
-                if found.start() < end:
-                    done = found.end()
-                    yield found
+        for start in turn.starts:
+            if start >= done and (found := self.shape.match(turn.plain, start)):
+                done = found.end()
+                needs = min(self.needs, Evidence.NONE) if spans and _continues(spans[-1], found) else self.needs
+                if self.check(found[0]) and turn.shows(needs, self.kind, found):
+                    spans.append(found.span())
+        return spans
 
 
 def _continues(last: Span, found: Found) -> bool:

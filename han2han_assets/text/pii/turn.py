@@ -35,7 +35,7 @@ class Turn:
     def __init__(self, text: str, previous: str) -> None:
         self.text = text
         self.plain = disguises.plain(text)
-        self.stretches = numbers.stretches(self.plain)
+        self.starts = numbers.starts(self.plain)
         self._previous = previous
         self._searched: dict[tuple[regex.Pattern[str], str], bool] = {}
 

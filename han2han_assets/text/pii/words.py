@@ -1,5 +1,7 @@
 """The words that say what a number is."""
 
+from functools import lru_cache
+
 from han2han_assets.text.pii.patterns import pattern
 
 CORPORATE, OTHER = "corporate", "other"
@@ -91,6 +93,7 @@ _TRAILING = pattern(rf"""
 """)
 
 
+@lru_cache(maxsize=32)  # several rules ask about each number
 def label_between(before: str, after: str) -> str | None:
     """Return the kind that the words on either side call a number, if they do."""
     found = _LEADING.search(before) or _TRAILING.match(after)
