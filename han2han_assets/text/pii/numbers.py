@@ -29,6 +29,7 @@ _IMPERSONAL = pattern(r"""
     \d{20,} | (?: (?:0|[1-9]\d{0,2})? \.\d++ (?:[ ]|$) )+ | (?:19|20)\d\d (?:[-./][ ]?\d\d?){2} (?:[ ]\d\d?)?
 """)
 _MARGIN = 10  # holds the letters of a code, as in GB00 BANK 1234
+_ID_PREFIX = r"[a-z]-(?<!(?:tel|fax|phone|mobile|card|rrn|account|passport|licen[cs]e)-)"
 _UNIT = (
     r"[ ]?(?: % | 달러 | (?:won|usd|krw|dollars)(?![a-z']) ) | 원(?!하|해|래|장) | [건명개회년][이을은의]?(?![가-힣])"
 )
@@ -45,7 +46,7 @@ def whole(shapes: str) -> regex.Pattern[str]:
     """Compile shapes that are not part of a longer number, an identifier or an amount."""
     return pattern(rf"""
         (?: (?=[+(]) | (?=\d)(?<=\b(?:tel|fax|hp|no))
-          | (?<! [\da-z$₩€£] | \d[-.] | \d,(?=\d{{3}}[ ]) | [a-z]-(?<!(?:tel|fax|phone|mobile|card)-) ) )
+          | (?<! [\da-z$₩€£] | \d[-.] | \d,(?=\d{{3}}[ ]) | {_ID_PREFIX} ) )
         (?:{shapes})
         (?! \d | (?!ext)[a-z] | \.\d | -[a-f]{{0,4}}\d | {_UNIT} )
     """)
@@ -53,7 +54,7 @@ def whole(shapes: str) -> regex.Pattern[str]:
 
 def unmistakable(shapes: str) -> regex.Pattern[str]:
     """Compile shapes that count even where they touch letters or follow the number of a list item."""
-    return pattern(rf"(?<! \d | [\da-z]- ) (?:{shapes}) (?!-?\d)")
+    return pattern(rf"(?<! \d-? | {_ID_PREFIX} ) (?:{shapes}) (?!-?\d)")
 
 
 def digits(least: int, most: int, gap: str = "[ -]") -> str:

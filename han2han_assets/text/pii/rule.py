@@ -8,6 +8,7 @@ import regex
 from han2han_assets.text.pii.patterns import Found, Span, pattern
 from han2han_assets.text.pii.turn import Evidence, Turn
 
+_MANY = 30  # from this many numbers on, looking for the words is quicker than trying each
 _LIST_GAP = pattern(r"[ ]?(?:[,/;\n]|and|or|또는|이?나|[와과])[ ]?")
 
 
@@ -20,6 +21,8 @@ class Rule:
 
     def find(self, turn: Turn) -> list[Span]:
         """Return the spans to mask. The evidence for a number carries over to a like one that is listed after it."""
+        if self.needs > Evidence.NONE and len(turn.starts) > _MANY and not turn.brings_up(self.kind):
+            return []
         spans: list[Span] = []
         done = 0
         for start in turn.starts:

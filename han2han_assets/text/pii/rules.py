@@ -8,9 +8,8 @@ _GAP = r"(?:[ ]?[-.][ ]?|[ ])"
 _YEAR = r"(?:19|20)\d\d"
 _NOT_A_DATE = rf"""(?! (?: {_YEAR} [-./ ]? (?:0?[1-9]|1[0-2]) [-./ ]? [0-3]?\d | [0-3]?\d [-./ ] [0-3]?\d [-./ ] {_YEAR}
                          | {_YEAR} [- ] {_YEAR} ) (?!-?\d) )"""
-_NOT_AN_AMOUNT = (
-    r"(?! (?: [1-9]\d*0000 | \+?[1-9]\d{0,2} (?: (?:\.\d{3}){1,5} | (?:[ ]\d{3}){1,5}(?<=000) ) ) (?![-. ]?\d) )"
-)
+_NOT_AN_AMOUNT = r"""(?! (?: [1-9]\d*0000 | [1-9]\d*00-\d+00
+                           | \+?[1-9]\d{0,2} (?: (?:\.\d{3}){1,5} | (?:[ ]\d{3}){1,5}(?<=000) ) ) (?![-. ]?\d) )"""
 _NOT_BITS = r"(?! (?:[01][-. ]?){7,64}+ (?!\d) )"
 _NOT_A_TIMESTAMP = (
     rf"(?! (?: 1[2-9]\d{{8}} (?:\d{{3}}){{0,2}} | {_YEAR} [01]\d[0-3]\d [0-2]\d (?:[0-5]\d){{0,2}} ) (?!\d) )"
@@ -36,7 +35,8 @@ _PHONE = rf"""
 _MOBILE_WITHOUT_ZERO = rf"{_NOT_AN_AMOUNT} 10 -? [2-9]\d{{3}} -? \d{{4}}"  # as a spreadsheet leaves it
 _LIKELY_PHONE = rf"""
     {_NOT_A_DATE} {_NOT_AN_AMOUNT}
-    (?: \+ {digits(9, 15)} | (?=0[1-9]) {digits(9, 12, "[ .-]")} | (?:\d{{1,3}}-)? [2-9]\d\d [ -]? \d{{3}} [ -]? \d{{4}}
+    (?: \+ {digits(9, 15)} | (?=0[1-9]) {digits(9, 12, "[ .-]")}
+      | (?:\d{{1,3}}-)? [2-9]\d\d [ -]? \d{{3}} [ -]? \d{{4}}
       | (?<!\d[ ]) [2-9]\d\d-\d{{4}}(?<!00) )
     {_EXTENSION}
 """
@@ -53,8 +53,10 @@ _CARD = rf"""
         (?: \d{{4}} (?P=gap) \d{{4}} (?P=gap) (?:\d{{4}}-\d{{3}}|\d{{3,4}}) | \d{{6}} (?P=gap) \d{{4,5}} )
       | {_NOT_A_TIMESTAMP} [1-9]\d{{14,15}} | 3\d{{13}} | [456]\d{{18}} )
 """
+# An issuer's prefix, and the length or grouping that goes with it.
 _ISSUED_CARD = rf"""
-    (?= (?: 4 | 5[0-8] | 2[2-7] | 35 | 6[02-7] | 9[04] ) (?:\d*+(?<=\d{{16}})(?<!\d{{17}}) | \d{{2,3}}\D{{1,3}}\d{{4}}\D)
+    (?= (?: 4 | 5[0-8] | 2[2-7] | 35 | 6[02-7] | 9[04] )
+        (?: \d*+ (?<=\d{{16}})(?<!\d{{17}}) | \d{{2,3}}\D{{1,3}}\d{{4}}\D )
       | (?: 3[47] | 1 | 2131 ) \d*+ (?<=\d{{15}})(?<!\d{{16}}) | 3[04678] (?: \d{{12}}(?!\d) | \d\d\D ) )
     {_CARD}
 """
@@ -74,7 +76,8 @@ _ACCOUNT = rf"""
 """
 _LIKELY_ACCOUNT = rf"""
     {_NOT_ANOTHER_KIND} {_NOT_A_DATE} {_NOT_AN_AMOUNT} {_NOT_A_TIMESTAMP} {_NOT_BITS}
-    (?: \d{{10,14}} | (?:\d{{4}}-){{2}}\d{{4}} | (?=\d{{3,6}}[ ]\d{{2,6}}[ ]\d) (?=[\d ]{{0,9}}\d{{6}}) {digits(11, 14)} )
+    (?: \d{{10,14}} | (?:\d{{4}}-){{2}}\d{{4}}
+      | (?=\d{{3,6}}[ ]\d{{2,6}}[ ]\d) (?=[\d ]{{0,9}}\d{{6}}) {digits(11, 14)} )
 """
 _ANY_ACCOUNT = rf"{_IBAN} | {_NOT_A_DATE} {_NOT_AN_AMOUNT} (?: {digits(10, 17, '-')} | {digits(8, 17, _GAP)} )"
 
@@ -95,7 +98,8 @@ RULES = (
     Rule("card", Evidence.TOPIC, whole(_CARD)),
     Rule("card", Evidence.LABELLED, whole(digits(12, 19))),
     Rule("resident_number", Evidence.NONE, whole(rf"(?!1\d{{12}}) {_BIRTHDAY} [ ]? {_SERIAL}")),  # not milliseconds
-    Rule("resident_number", Evidence.TOPIC, whole(rf"{_BIRTHDAY} [ ./_]? {_SERIAL}")),
+    Rule("resident_number", Evidence.TOPIC, whole(rf"{_BIRTHDAY} [./_] {_SERIAL}")),
+    Rule("resident_number", Evidence.NEAR, whole(rf"{_BIRTHDAY} (?=[3478]) {_SERIAL}")),  # born in the 2010s
     Rule("phone", Evidence.NONE, whole(_PHONE)),
     Rule("ip", Evidence.NONE, whole(_IP), lambda address: len(address) > len("1.2.3.45")),
     Rule("ip", Evidence.NEAR, whole(_IP)),

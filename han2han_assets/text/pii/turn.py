@@ -48,6 +48,9 @@ class Turn:
         ends = [*(origin[start] for start, _ in spans), len(self.text)]
         return Turn(token.join(self.text[start:end] for start, end in zip(starts, ends, strict=True)), self._previous)
 
+    def brings_up(self, kind: str) -> bool:
+        return any(self._has(words.MENTIONS[kind], text) for text in (self.plain, self._plain_previous))
+
     def shows(self, needed: Evidence, kind: str, found: Found) -> bool:
         """Return whether there is this much evidence, or more, that the number is of the kind."""
         start, end = found.span()
@@ -65,9 +68,9 @@ class Turn:
         mention, opens = words.MENTIONS[kind], start < _OPENING
         return (
             needed <= Evidence.NONE
+            or (needed <= Evidence.TOPIC and self.brings_up(kind))
             or (needed <= Evidence.NEAR and bool(mention.search(before + found[0] + after)))
-            or (needed <= Evidence.TOPIC and self._has(mention, self.plain))
-            or (needed <= (Evidence.NEAR if opens else Evidence.TOPIC) and self._has(mention, self._plain_previous))
+            or (needed <= Evidence.NEAR and opens and self._has(mention, self._plain_previous))
             or (needed <= Evidence.ASKED and opens and self._has(words.REQUESTS[kind], self._plain_previous))
         )
 

@@ -21,10 +21,10 @@ _LABELS = {
         rf"""(?: order|reference|ref|confirmation|booking|reservation|ticket|model|product|item|transaction|policy|case
                | patent|routing|receipt|member(?:ship)?|message|user ) {_NUMBER}
         | invoice|tracking|serial|isbn|ean|upc|sku|imei|barcode|version|build|seed|doi|firmware|part
-        | account[ _]?id|timestamp|epoch|balance|amount|total|price""",
+        | account[ _]?id|timestamp|ts|epoch|balance|amount|total|price""",
         r"""(?: 주문|송장|등기|일련|예약|승인|접수|거래|제품|상품|모델|부품|관리|고객|회원|문서|증권|특허|출원|추적
               | 시리얼|쿠폰|핀|사업자[ ]?(?:등록)? ) [ ]? (?:번호|코드|넘버)
-        | 바코드|품번|학번|사번|펌웨어|타임스탬프|버전|운송장|잔액|잔고|금액|한도|합계""",
+        | 바코드|품번|학번|사번|펌웨어|타임스탬프|시각|버전|운송장|잔액|잔고|금액|한도|합계""",
     ),
     "phone": _words(
         r"""(?:tele|cell)?phone|tel|mobile|fax|whatsapp|hotline|landline|contact[ ]number|my[ ]cell
@@ -56,7 +56,8 @@ _LABELS = {
 _REGIONS = "서울|부산|대구|인천|광주|대전|울산|경기|강원|충북|충남|전북|전남|경북|경남|제주"
 _HINTS = {
     "phone": _words(
-        r"dial|contact|sms|(?:call|cell|text|ring|reach)(?=(?:(?:[ ][a-z.]+){0,4}?[ ](?:at|on|is))?:?[ ][\d+(])",
+        r"""dial|contact|sms|(?<=\d[ -])(?:office|cell)
+        | (?:call|cell|text|ring|reach)(?=(?:(?:[ ][a-z.]+){0,4}?[ ](?:at|on|is))?:?[ ][\d+(])""",
         r"연락|문의|통화|문자(?!열)",
     ),
     "card": _words(r"cardholder|credit|debit|discover|diners|cvv|cvc", r"신용|비자|유효기간"),
@@ -83,6 +84,7 @@ _ANY_LABEL = "|".join(f"(?P<{kind}>{label})" for kind, label in _LABELS.items())
 _LEADING = pattern(rf"""
     (?:{_ANY_LABEL}) (?: {_NUMBER} | 의?[ ]?번호 )? (?: [ ]?\([^()]{{1,12}}\) )?
     (?: \.?[ ](?:is|was) | ['’]s | [은는이가]?요? | 으?로 ) [ \t:=\#."'()|>-]*+
+    (?: (?: [가-힣a-z]{{1,6}}(?:은행|뱅크) | 농협 | {_REGIONS} ) [ :-]* )?  # the issuer
     (?: (?<![,|\t].*[^:]) \s++ [-"'(>]? [ ]? )? \Z  # the last of a row of headings does not label the next row
 """)
 _TRAILING = pattern(rf"""
