@@ -69,20 +69,23 @@ def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> V
 def listed_in(terminators: str, **inputs: Pins) -> Value:
     """Return the name of the first input that has a sentence, or null.
 
-    It has one that is among its lines or sentences, that quotes one of them, or that it quotes.
+    It has one that is among its lines or sentences, that quotes one of them, or that it quotes. A short
+    sentence that it quotes may be a stock phrase, unless it has another sentence of that document too.
     """
 
-    def first_input(printed: pl.Series, read: pl.Series) -> pl.Series:
+    def first_input(printed: pl.Series, read: pl.Series, documents: pl.Series) -> pl.Series:
         keys, rows = forms_of(printed, read)
         names = pl.repeat(None, len(printed), dtype=pl.String, eager=True)
         for name, files in reversed(inputs.items()):
             if files:
                 shortest = 1 if name == "demo_article" else SHORTEST_QUOTATION  # the card's rule for it
                 found = load_phrases(files, terminators).found_in(keys) | load_references(files).contain(keys, shortest)
+                beside = ~found & documents.is_in(documents.gather(rows[found]).implode()).to_numpy()[rows]
+                found[beside] = load_references(files).contain(keys[beside])
                 names.scatter(np.unique(rows[found]), name)
         return names
 
-    return Call(first_input, "target", "transcription") if any(inputs.values()) else pl.lit(None, pl.String)
+    return Call(first_input, "target", "transcription", "okhc_id") if any(inputs.values()) else pl.lit(None, pl.String)
 
 
 def shown(

@@ -34,7 +34,7 @@ class Masks(Keys):
 
     @property
     def kinds(self) -> list[str]:
-        return [kind for kind, enabled in self if enabled and kind in pii.KINDS]
+        return [kind for kind, enabled in self if enabled]
 
 
 def masked(column: pl.Series, kinds: Collection[str]) -> pl.Series:
@@ -65,7 +65,12 @@ def mask_steps(column: str, mask: Masks, *, dialogues: bool = True) -> Steps:
 
 def shown(texts: pl.DataFrame, mask: Masks) -> pl.DataFrame:
     """Mask what is displayed of any stage. Switching a kind off changes the release, not the run history."""
-    return texts.with_columns(masked(column, {*mask.kinds, *Masks().kinds}) for column in texts)
+    kinds = {*mask.kinds, *Masks().kinds}
+    # A row's other cells may say what a number is.
+    context = texts.select(pl.concat_str(pl.lit(""), pl.col(pl.String), separator="\n", ignore_nulls=True)).to_series()
+    return texts.with_columns(
+        masked(column, kinds) if column.dtype == MESSAGES else _masked_texts(column, kinds, context) for column in texts
+    )
 
 
 def unmasked_rows(rows: Table, column: str, mask: Masks) -> pl.DataFrame:

@@ -6,6 +6,7 @@ import threading
 
 import huggingface_hub
 import pytest
+import yaml
 
 from han2han_assets.errors import UserError
 from han2han_assets.files import Seal
@@ -14,7 +15,7 @@ from han2han_assets.sources.pins import Resolver
 from han2han_assets.sources.upstreams import REAL_QA
 from han2han_assets_tests.hub.stand_in import DATASETS, GITHUB, TOKEN
 from han2han_assets_tests.hub.upstreams import chat_files
-from han2han_assets_tests.support import PATIENCE, han2han, shell
+from han2han_assets_tests.support import PATIENCE, han2han, shell, write_jsonl
 
 KEY, SET, CODE = "pool.files", "hf://datasets/me/set", "github://me/code"
 FILES = {f"data/{number}.jsonl": b'{"number": %d}\n' % number for number in range(4)}

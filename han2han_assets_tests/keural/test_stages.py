@@ -163,7 +163,7 @@ def test_deleted_turns_are_no_training_targets(tmp_path):
     ]
     project = keural(tmp_path, source(tmp_path, "a", dialogues))
     project.build()
-    assert released(project)["messages"].to_list() == [chat("표를 두 장 주세요.\n오늘 저녁으로요.", "예매했습니다.")]
+    assert released(project)["messages"].to_list() == [chat("표를 두 장 주세요.\n\n오늘 저녁으로요.", "예매했습니다.")]
 
 
 ITEM = "Why is the sea salty?"

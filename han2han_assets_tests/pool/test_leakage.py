@@ -1,3 +1,4 @@
+import textwrap
 import unicodedata
 
 import polars as pl
@@ -6,7 +7,7 @@ import pytest
 from han2han_assets.errors import UserError
 from han2han_assets.korean.reading import transcribe
 from han2han_assets.stages.showing import show
-from han2han_assets_tests.support import RESERVED, SECRET, sentence, write_jsonl
+from han2han_assets_tests.support import RESERVED, SECRET, okhc, sentence, write_jsonl
 
 ROLES = {"eval_sentences": "eval_sentence", "articles": "article_sentence", "demo_article": "demo_article"}
 
@@ -143,3 +144,14 @@ def test_leakage_inputs_are_told_apart_by_content(built):
     assert built.han2han("check").exit_code == 0
     (built.folder / "moved.txt").write_text("아무 데도 없는 文章이다.", encoding="utf-8")
     built.assert_check_fails("compared_with_recipe")
+
+
+def test_a_wrapped_article_takes_its_short_lines_from_its_own_document_only(project):
+    heading = "朝鮮 新聞 記事 다 가"
+    rows = [okhc("own", f"{heading}\n{sentence(600, 0)}"), okhc("other", f"{heading[:-2]} 가 나\n{sentence(601, 0)}")]
+    write_jsonl(project.folder / "d.jsonl", rows)
+    article = f"{heading} 나 {sentence(600, 0)}"
+    write_jsonl(project.folder / "articles.jsonl", [{"text": "\n".join(textwrap.wrap(article, 7))}])
+    project.set(files="[abcd].jsonl", leakage={"articles": "articles.jsonl"})
+    table = project.build().build.table("leak_free")
+    assert table.parent.take(pl.concat(table.dropped())["_row"], ["okhc_id"])["okhc_id"].to_list() == ["own", "own"]

@@ -25,7 +25,7 @@ def read(text):
     if "worker" in sys.argv and flag.exists():
         flag.unlink()
         os.kill(os.getpid(), signal.SIGKILL)
-    return "가" * len(text)
+    return text
 """
 
 
@@ -79,7 +79,7 @@ def test_two_builds_share_the_cluster_and_give_the_local_bytes(built, cluster, t
     before = tasks_run(cluster)
     with ThreadPoolExecutor() as threads:
         list(threads.map(Project.build, copies))
-    assert tasks_run(cluster) - before == 2 * (3 + 5)  # three files, then five stages of one batch
+    assert tasks_run(cluster) - before == 2 * (3 + 4)  # three files, then four stages of one batch
     assert [files_of(copy.out) for copy in copies] == [files_of(built.out)] * 2
 
 
@@ -87,7 +87,7 @@ def test_many_files_are_shipped_several_at_a_time(built, cluster, tmp_path, monk
     monkeypatch.setattr("han2han_assets.stages.build._MOST_SHIPMENTS", 2)
     copy, before = on_cluster(built, tmp_path / "copy", cluster.address), tasks_run(cluster)
     copy.build()
-    assert tasks_run(cluster) - before == 2 + 5
+    assert tasks_run(cluster) - before == 2 + 4
     assert files_of(copy.out) == files_of(built.out)
 
 

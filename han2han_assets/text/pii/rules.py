@@ -98,7 +98,7 @@ RULES = (
     Rule("card", Evidence.TOPIC, whole(_CARD)),
     Rule("card", Evidence.LABELLED, whole(digits(12, 19))),
     Rule("resident_number", Evidence.NONE, whole(rf"(?!1\d{{12}}) {_BIRTHDAY} [ ]? {_SERIAL}")),  # not milliseconds
-    Rule("resident_number", Evidence.TOPIC, whole(rf"{_BIRTHDAY} [./_] {_SERIAL}")),
+    Rule("resident_number", Evidence.TOPIC, whole(rf"{_BIRTHDAY} [./_] {_SERIAL} | \d{{6}} - {_SERIAL}")),
     Rule("resident_number", Evidence.NEAR, whole(rf"{_BIRTHDAY} (?=[3478]) {_SERIAL}")),  # born in the 2010s
     Rule("phone", Evidence.NONE, whole(_PHONE)),
     Rule("ip", Evidence.NONE, whole(_IP), lambda address: len(address) > len("1.2.3.45")),
