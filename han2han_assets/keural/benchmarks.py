@@ -19,6 +19,7 @@ from han2han_assets.text.same_text import text_key
 SHORTEST_ITEM = 7  # shorter texts are greetings, labels and numbers
 SHORTEST_QUOTATION = 30
 _LONGEST_STEM = 100
+_TELLING_WORDS = 3  # a stem has fewer words of its own
 _LETTERS_A_REPEAT = 10  # a passage recurs for each of its questions, so a longer text must recur more to be stock
 _TEMPLATE_TEXTS = 20
 
@@ -29,6 +30,12 @@ _POINTS_ELSEWHERE = (
     r"|고르(?:시오|십시오|세요|면|라)|(?:알맞|옳|맞|않)[은는] 것"
     r"|(?i:\b(?:following|above|below|passage|underlined|choose|select)\b)"
 )
+_STEM_WORD = (
+    r"^(?:다음|아래|위|윗|앞|주어진|제시|중|글|문장|문단|지문|보기|대화|내용|질문|물음|답|표|밑줄|빈|칸|괄호|부분|들어갈|말|읽고"
+    r"|가장|것|않|옳|맞|알맞|적절|일치|고르|골라|무엇|대한|대해|설명|의미|주제|이해|있는|없는|아닌)|^.?$|^\d+$"
+    r"|(?i:^(?:which|what|of|the|is|are|not|to|in|an|and|best|most|true|false|correct|answers?|questions?|statements?"
+    r"|options?|following|above|below|passage|text|underlined|choose|select|read|according|based|on)$)"
+)
 
 text, key, letters = pl.col("text"), pl.col("key"), pl.col("key").str.len_chars()
 
@@ -36,8 +43,8 @@ text, key, letters = pl.col("text"), pl.col("key"), pl.col("key").str.len_chars(
 def items_of(file: Pin) -> pl.DataFrame:
     """Return each item's `text`, whether it is `stock`, and what of it is its `own`: all but a template's sentences.
 
-    A text is stock when the benchmark repeats it, or when it is short and points at other material. One that does
-    both is a question stem, and no item at all.
+    A text is stock when the benchmark repeats it. One that points at other material and has hardly a word of its own
+    is a question stem, and no item at all.
     """
     texts = _read(file)
     items = (
@@ -51,9 +58,10 @@ def items_of(file: Pin) -> pl.DataFrame:
         remedy = f"Check keural.benchmark_fields; it has: {columns}" if columns else "Take it out of keural.benchmarks"
         raise UserError(f"{file.path} has no text to compare with ({SHORTEST_ITEM} letters or more). {remedy}.")
     repeated = pl.col("records") >= pl.max_horizontal(letters // _LETTERS_A_REPEAT, 2)
-    points = text.str.contains(_POINTS_ELSEWHERE) & (letters < _LONGEST_STEM)
-    items = items.with_columns(own=_without_template(items["text"])).filter(~(repeated & points))
-    return items.select("text", "own", stock=repeated | points & (letters < SHORTEST_QUOTATION))
+    own_words = text.str.extract_all(r"\w+").list.filter(~pl.element().str.contains(_STEM_WORD)).list.len()
+    is_stem = text.str.contains(_POINTS_ELSEWHERE) & (letters < _LONGEST_STEM) & (own_words < _TELLING_WORDS)
+    items = items.with_columns(own=_without_template(items["text"])).filter(~is_stem)
+    return items.select("text", "own", stock=repeated)
 
 
 def _without_template(texts: pl.Series) -> pl.Series:

@@ -24,6 +24,7 @@ from han2han_assets.text.same_text import Keys
 Pins = tuple[Pin, ...]
 
 SHORTEST_QUOTATION = 12  # letters; a shorter sentence inside another may be a stock phrase
+_ANNOTATION = r"^\s*[A-Za-z#_-]{0,8}\d+[\s,;|–-]+|[(\[][^()\[\]]*[)\]]\s*$"  # an id before, or a source after
 _JUDGED_CHARACTERS = 1000  # of a displayed text, which is shorter still
 
 
@@ -54,6 +55,8 @@ def load_references(files: Pins) -> References:
 @once
 def load_phrases(files: Pins, terminators: str) -> Phrases:
     passages = passages_of(load_texts(files), terminators)["passage"]
+    annotated = passages.filter(passages.str.contains(_ANNOTATION))
+    passages = pl.concat([passages, annotated.str.replace_all(_ANNOTATION, "")])
     return Phrases(forms_of(passages, transcribe_column(passages))[0], SHORTEST_QUOTATION)
 
 

@@ -26,7 +26,6 @@ KOMAGPIE = Dataset(
     columns=turns.COLUMNS,
     pin=turns.pin_files("komagpie", UPSTREAM, "komagpie"),
     shown=masking.shown,
-    local_only=True,
     measures=card.measures,
     write_sample=sample.write_komagpie,
 )

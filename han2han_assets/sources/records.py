@@ -57,7 +57,7 @@ def field_names(record: Record) -> str:
     names = []
     for name, value in list(record.items())[:30]:
         inner = list(value)[:3] if isinstance(value, dict) else []
-        names += [f"{quotable(name)}.{quotable(key)}" for key in inner] or [quotable(name) or "(unnamed)"]
+        names += [f"{quotable(name)}.{quotable(key)}" for key in inner] or [quotable(name)]
     return ", ".join(names)
 
 
@@ -113,6 +113,7 @@ def _csv(path: Path) -> Records:
         header = [name.strip() for name in next(filled, [])]
         if repeated := [name for name in header if name and header.count(name) > 1]:
             raise bad_line(path, reader.line_num, f"the header names `{quotable(repeated[0])}` twice.")
+        names = [name or f"column_{number}" for number, name in enumerate(header, 1)]
         for cells in filled:
             if len(cells) != len(header):
                 problem = f"{len(cells)} cells under a header of {len(header)}. The first line must be the header"
@@ -123,7 +124,7 @@ def _csv(path: Path) -> Records:
                     "a quotation mark opens a cell that runs over whole rows. Quote cells as in CSV, or use JSON Lines."
                 )
                 raise bad_line(path, reader.line_num, problem)
-            yield reader.line_num, _nested(zip(header, cells, strict=True))
+            yield reader.line_num, _nested(zip(names, cells, strict=True))
     except csv.Error as error:
         remedy = 'Separate cells by commas (tabs in .tsv), and write a " inside a quoted cell as "".'
         hint = "Is the file cut off?" if "end of data" in str(error) else remedy

@@ -77,7 +77,6 @@ class Dataset:
     pin_held_out: Callable[[Any, Resolver], Inputs] | None = None  # the evaluation data to keep out
     preflight: Callable[..., object] = lambda: None  # loads the inputs and keys that it names, so faults show early
     origins: Callable[..., list[Any]] | None = None  # where its rows come from, if the section's terms do not say
-    local_only: bool = False  # whatever files it is built from, it has no licence
     published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
     group: str | None = None  # the column that rows are also counted by
     group_cap: str | None = None  # the recipe key that caps a group's share of train

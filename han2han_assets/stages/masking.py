@@ -40,10 +40,10 @@ class Masks(Keys):
 def masked(column: pl.Series, kinds: Collection[str]) -> pl.Series:
     """Return texts, or dialogues turn by turn, with personal data of these kinds masked."""
     if column.dtype != MESSAGES:
-        return _masked_texts(column, kinds, None)
+        return _masked_texts(column, kinds)
     turns = turns_of(column)
     previous = turns.select(pl.when(pl.col("dialogue").diff() == 0).then(pl.col("content").shift())).to_series()
-    turns = turns.with_columns(content=_masked_texts(turns["content"], kinds, previous))
+    turns = turns.with_columns(content=_masked_texts(turns["content"], kinds, previous, turns["dialogue"]))
     return dialogues_of(turns, len(column)).alias(column.name)
 
 
@@ -66,10 +66,15 @@ def mask_steps(column: str, mask: Masks, *, dialogues: bool = True) -> Steps:
 def shown(texts: pl.DataFrame, mask: Masks) -> pl.DataFrame:
     """Mask what is displayed of any stage. Switching a kind off changes the release, not the run history."""
     kinds = {*mask.kinds, *Masks().kinds}
-    # A row's other cells may say what a number is.
-    context = texts.select(pl.concat_str(pl.lit(""), pl.col(pl.String), separator="\n", ignore_nulls=True)).to_series()
+    texts = texts.with_columns(masked(column, kinds) for column in texts.select(pl.col(MESSAGES)))
+    if not (cells := texts.select(pl.col(pl.String))).width:
+        return texts
+    # A row's cells are masked together, since one may say what a number in another is.
+    rows = pl.concat([pl.int_range(texts.height, eager=True)] * cells.width)
+    context = cells.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series().gather(rows)
+    after = _masked_texts(pl.concat(cells.get_columns()), kinds, context, rows)
     return texts.with_columns(
-        masked(column, kinds) if column.dtype == MESSAGES else _masked_texts(column, kinds, context) for column in texts
+        after.slice(index * texts.height, texts.height).alias(name) for index, name in enumerate(cells.columns)
     )
 
 
@@ -88,8 +93,10 @@ def describe_masks(mask: Masks, counts: Mapping[str, int]) -> str:
     )
 
 
-def _masked_texts(texts: pl.Series, kinds: Collection[str], previous: pl.Series | None) -> pl.Series:
+def _masked_texts(
+    texts: pl.Series, kinds: Collection[str], previous: pl.Series | None = None, dialogue: pl.Series | None = None
+) -> pl.Series:
     """The Korean words that the masker looks for do not match decomposed Hangul. A text without a find stays as is."""
     whole = composed(texts)
-    after = pii.mask(whole, kinds, previous if previous is None else composed(previous))
+    after = pii.mask(whole, kinds, previous if previous is None else composed(previous), dialogue)
     return texts.zip_with(after.eq_missing(whole), after)

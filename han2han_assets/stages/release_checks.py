@@ -24,8 +24,7 @@ def plan_of(build: Build) -> Release:
 def origins_in(build: Build) -> list[Origin]:
     files, section, own = pins_of(build.head.inputs["files"]), build.section, build.dataset.origins
     origins: list[Origin] = own(files) if own else origins_of(files, section.license, section.copy_of)
-    origins = [SYNTHETIC] if build.sample else origins
-    return [origin.model_copy(update={"license": None}) for origin in origins] if build.dataset.local_only else origins
+    return [SYNTHETIC] if build.sample else origins
 
 
 def terms_hold(build: Build) -> Finding:

@@ -150,6 +150,20 @@ def test_any_field_is_compared_and_a_repeated_stem_drops_nothing(tmp_path):
     project.assert_check_fails("compared_with_recipe")
 
 
+@pytest.mark.parametrize("copies", [1, 5])
+def test_a_question_is_found_among_other_words_however_often_the_benchmark_has_it(tmp_path, copies):
+    questions = ["고려를 건국하고 후삼국을 통일한 인물은 누구인가?", "다음 중 광합성이 일어나는 세포 소기관은?"]
+    rows = [{"question": question, "model": f"model {n}"} for question in questions for n in range(copies)]
+    (file,) = Resolver().files("key", [str(write_jsonl(tmp_path / "b.jsonl", rows))])
+    dialogues = [
+        chat(f"궁금한데 {questions[0]} 자세히 답해줘", "왕건입니다."),
+        chat("안녕", "네", f"{questions[1]} 핵, 엽록체, 리보솜", "엽록체입니다."),
+        chat("다음 중 포유류가 아닌 동물은? 고래, 상어", "상어입니다."),
+    ]
+    found = benchmark_in(pl.Series(dialogues), (file.with_options(fields="[]"),), ())
+    assert found.to_list() == ["b.jsonl", "b.jsonl", None]
+
+
 def test_a_limit_counts_distinct_dialogues(tmp_path):
     project = keural(tmp_path, source(tmp_path, "a", chats(1) * 50 + chats(12, seed=1), max_rows=10))
     project.build()
@@ -169,10 +183,10 @@ def test_deleted_turns_are_no_training_targets(tmp_path):
 ITEM = "Why is the sea salty?"
 
 
-def asks_the_item(name, content):
+def asks_the_item(name, content, fields='["question", "answer"]'):
     Path(name).write_bytes(content)
     (file,) = Resolver().files("key", [str(Path(name).absolute())])
-    benchmarks = (file.with_options(fields='["question", "answer"]'),)
+    benchmarks = (file.with_options(fields=fields),)
     return benchmark_in(pl.Series([chat(ITEM, "Rocks."), chat("Why?", "Rocks.")]), benchmarks, ()).to_list()
 
 
@@ -181,11 +195,12 @@ def asks_the_item(name, content):
     [
         ("cells.txt", f"17\t{ITEM}\tB\n"),
         ("nested.jsonl", json.dumps({"question": {"stem": ITEM}, "answer": "Because of the rivers."})),
+        ("titled.csv", f"Quiz,,\n,,\nid,question,answer\n1,{ITEM},B\n"),
         ("by_column.json", json.dumps({"question": {"0": ITEM}})),
     ],
 )
 def test_an_item_is_found_in_a_cell_or_below_its_field(name, content):
-    assert asks_the_item(name, content.encode()) == [name, None]
+    assert asks_the_item(name, content.encode(), "[]") == [name, None]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +208,7 @@ def test_an_item_is_found_in_a_cell_or_below_its_field(name, content):
     [
         ("wide.txt", ITEM.encode("utf-16-le"), "not UTF-8"),
         ("semicolons.csv", b'question;answer\n"Is ""sea"" a noun?";B\n', "line 2: .*Separate cells by commas"),
-        ("titled.csv", b"Quiz,\nquestion,answer\n", r"it has: Quiz, \(unnamed\)"),
+        ("titled.csv", b"Quiz,\nquestion,answer\n", r"it has: Quiz, column_2"),
     ],
 )
 def test_an_unreadable_benchmark_names_the_cause(name, content, message):

@@ -155,3 +155,12 @@ def test_a_wrapped_article_takes_its_short_lines_from_its_own_document_only(proj
     project.set(files="[abcd].jsonl", leakage={"articles": "articles.jsonl"})
     table = project.build().build.table("leak_free")
     assert table.parent.take(pl.concat(table.dropped())["_row"], ["okhc_id"])["okhc_id"].to_list() == ["own", "own"]
+
+
+@pytest.mark.parametrize("line", ["1 {}", "2 - {}", "s3,{}", "Q4: {}", "{} (개벽 1923)"])
+def test_a_short_listed_sentence_is_found_behind_its_number(project, line):
+    write_jsonl(project.folder / "d.jsonl", [okhc("d", "朝鮮의 新聞은 記事다")])
+    (project.folder / "eval.txt").write_text(line.format("朝鮮의 新聞은 記事다"), encoding="utf-8")
+    project.set(files="[abcd].jsonl")
+    project.build()
+    assert project.stats()["counts"]["eval_sentence"] == 1

@@ -114,3 +114,16 @@ def test_a_card_that_credits_local_files_to_an_upstream_fails(tmp_path):
     for path in (project.out / "stats/rlhf.json", project.out / "rlhf/.manifests/rlhf.json"):
         path.write_text(path.read_text().replace('"license": null', '"license": "apache-2.0"'))
     project.assert_check_fails("terms_hold")
+
+
+@pytest.mark.parametrize("dataset", SECTIONS)
+def test_a_masked_number_is_masked_where_the_answer_repeats_it(tmp_path, dataset):
+    project = tickets(tmp_path, dataset)
+    pairs = [
+        (f"{ask[:9]} 여권번호는 SM 1122334입니다. " + "자세한 사정은 뒤에 적습니다. " * 3, "SM1122334 맞나요?")
+        for ask, _ in TICKETS
+    ]
+    rows = [{"instruction": ask, "output": answer, "text": f"<usr> {ask}\n<bot> {answer}"} for ask, answer in pairs]
+    write_jsonl(tmp_path / "rows.jsonl", rows)
+    run = project.build()
+    assert "1122334" not in released_text(project) + str([run.preview(stage) for stage in run.build.dataset.stages])

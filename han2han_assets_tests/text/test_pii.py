@@ -9,8 +9,9 @@ import pytest
 
 from han2han_assets.text import pii
 from han2han_assets.text.pii import disguises
+from han2han_assets.text.pii.turn import Turn
 
-LABEL = re.compile(r"⟦(\w+) (.*?)⟧")
+LABEL = re.compile(r"⟦(\w+) ([^⟧]*)⟧")
 LINES = Path(__file__).with_name("pii_cases.txt").read_text("utf-8").splitlines()
 CASES = [line.replace("⏎", "\n") for line in LINES if line and not line.startswith("#")]
 VALUES = {
@@ -78,7 +79,8 @@ def test_masking_is_idempotent_and_the_screen_hides_nothing(seed):
     turns, kinds = jumbles(seed, 200), random.Random(seed).sample(pii.KINDS, seed + 1)
     once = mask(*turns, kinds=kinds)
     assert mask(*once, kinds=kinds) == once
-    assert once == [pii._settled(text, before, kinds) for text, before in zip(turns, ["", *turns], strict=False)]
+    unscreened = (pii._settled({0: turn}, kinds)[0] for turn in map(Turn, turns, ["", *turns]))
+    assert once == [turn.text for turn in unscreened]
 
 
 def test_every_plain_character_has_an_origin():
@@ -118,8 +120,8 @@ def test_a_corporate_number_shields_no_other_and_timestamps_stay():
 
 @pytest.mark.parametrize("unit", ["1", "1 ", "1.", "@", "a@", "a@b.co_", "+821023456789", "0234567890, ", "M12345678"])
 def test_the_passes_do_not_grow_with_the_text(unit):
-    once = pii._masked_once("여권 카드 전화 " + unit * 300, "", pii.KINDS)
-    assert pii._masked_once(once, "", pii.KINDS) == once
+    once = pii._masked_once(Turn("여권 카드 전화 " + unit * 300, ""), pii.KINDS, {})
+    assert pii._masked_once(once, pii.KINDS, {}) == once
 
 
 def test_real_dialogues_lose_their_addresses_and_numbers(real_data):

@@ -1,5 +1,6 @@
 """Masking personal data in the turns of a dialogue. docs/personal-data.md gives the rules and their accuracy."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import polars as pl
@@ -23,11 +24,14 @@ KINDS = tuple(MASKS)
 _SCREENS = dict.fromkeys(KINDS, numbers.LONG_NUMBER) | {"email": emails.AT_SIGN, "ip": numbers.DOTTED_NUMBER}
 
 
-def mask(turns: pl.Series, kinds: Collection[str], previous: pl.Series | None = None) -> pl.Series:
+def mask(
+    turns: pl.Series, kinds: Collection[str], previous: pl.Series | None = None, dialogue: pl.Series | None = None
+) -> pl.Series:
     """Return the turns with personal data of these kinds replaced by `MASKS`.
 
-    `previous` holds the turn before each, or null. Masking the result again changes nothing, even if `previous` has
-    been masked meanwhile: its words can only add finds, and masking adds no words.
+    `previous` holds the turn before each, or null. A number that is masked in one turn is masked in all turns of the
+    same `dialogue`. Masking the result again changes nothing, even if `previous` has been masked meanwhile: its words
+    can only add finds, and masking adds no words.
     """
     if unknown := set(kinds) - set(KINDS):
         raise ValueError(f"unknown kinds of personal data {sorted(unknown)}; choose from {KINDS}")
@@ -35,22 +39,32 @@ def mask(turns: pl.Series, kinds: Collection[str], previous: pl.Series | None = 
         return turns
     suspects = turns.str.contains("|".join({_SCREENS[kind] for kind in kinds})).arg_true()
     earlier = [None] * len(suspects) if previous is None else previous.gather(suspects)
-    masked = [_settled(text, before or "", kinds) for text, before in zip(turns.gather(suspects), earlier, strict=True)]
-    return turns.clone().scatter(suspects, pl.Series(masked, dtype=pl.String))
+    owners = suspects if dialogue is None else dialogue.gather(suspects)
+    dialogues: dict[int, dict[int, Turn]] = defaultdict(dict)
+    for place, text, before, owner in zip(suspects, turns.gather(suspects), earlier, owners, strict=True):
+        dialogues[owner][place] = Turn(text, before or "")
+    masked = {place: turn.text for each in dialogues.values() for place, turn in _settled(each, kinds).items()}
+    return turns.clone().scatter(suspects, pl.Series([masked[place] for place in suspects], dtype=pl.String))
 
 
-def _settled(text: str, previous: str, kinds: Collection[str]) -> str:
+def _settled(turns: dict[int, Turn], kinds: Collection[str]) -> dict[int, Turn]:
     """Mask until nothing changes, as a mask can bare the edge of a neighbour."""
-    while (masked := _masked_once(text, previous, kinds)) != text:
-        text = masked
-    return text
+    known: dict[str, str] = {}  # the digits of each masked number, and its mask
+    while True:
+        masked = {place: _masked_once(turn, kinds, known) for place, turn in turns.items()}
+        if masked == turns:
+            return turns
+        turns = masked
 
 
-def _masked_once(text: str, previous: str, kinds: Collection[str]) -> str:
-    turn = Turn(text, previous)
+def _masked_once(turn: Turn, kinds: Collection[str], known: dict[str, str]) -> Turn:
     if "email" in kinds:
         turn = turn.replaced(emails.find(turn.plain), MASKS["email"])
     for rule in RULES if turn.starts else ():
-        if rule.kind in kinds:
-            turn = turn.replaced(rule.find(turn), MASKS[rule.kind])
-    return turn.text
+        if rule.kind in kinds and (spans := rule.find(turn)):
+            known |= {numbers.bare(turn.plain[start:end]): MASKS[rule.kind] for start, end in spans}
+            turn = turn.replaced(spans, MASKS[rule.kind])
+    for token in MASKS.values() if known and turn.starts else ():
+        again = (found for found in numbers.RUN.finditer(turn.plain) if known.get(numbers.bare(found[0])) == token)
+        turn = turn.replaced([found.span() for found in again], token)
+    return turn

@@ -13,21 +13,22 @@ from han2han_assets.text.pii.patterns import pattern
 
 # Polars screens the turns as written with these two, so they allow for disguises.
 _DIGIT, _LETTER = "[0-9０-９]", "[A-Za-zＡ-Ｚａ-ｚ]"
-_NEXT_DIGIT = f"(?:(?:[-_/.() ·ㆍ－＿／．（）]|{FILLER})*{_DIGIT})"
+_NEXT_DIGIT = f"(?:(?:[-_/.() \n·ㆍ－＿／．（）]|{FILLER})*{_DIGIT})"
 LONG_NUMBER = f"{_DIGIT}{_NEXT_DIGIT}{{6,}}|{_LETTER}{_DIGIT}{{5,}}|{_DIGIT}{{2}}{_LETTER}{_DIGIT}{{2,}}"
 DOTTED_NUMBER = f"{_DIGIT}{_NEXT_DIGIT}{{3}}"
 
 # These read plain text. `re` scans it faster than `regex` does.
-_FURTHER = r"(?:[-_/.() ·ㆍ]{0,5}+\d)"
+_FURTHER = r"(?:[-_/.() \n·ㆍ]{0,5}+\d)"
 _STRETCH = re.compile(rf"\d(?:{_FURTHER}{{6,}}|(?<=[A-Za-z]\d)\d{{4,}}|\d[A-Za-z]\d\d+|(?:\.\d{{1,3}}){{3}})", re.ASCII)
 _OPENING = re.compile(
     rf"""(?: [+(] | (?<!\d)(?=\d) ) (?= \+? {_FURTHER}{{7}} | \d{{1,3}}(?:\.\d{{1,3}}){{3}} )
-       | (?<![A-Za-z\d]) (?= \d{{0,8}} [A-Za-z]{{1,5}} -? \d )""",
+       | (?<![A-Za-z\d]) (?= \d{{0,8}} [A-Za-z]{{1,5}} [ -]? \d )""",
     re.ASCII | re.VERBOSE,
 )
 _IMPERSONAL = pattern(r"""
     \d{20,} | (?: (?:0|[1-9]\d{0,2})? \.\d++ (?:[ ]|$) )+ | (?:19|20)\d\d (?:[-./][ ]?\d\d?){2} (?:[ ]\d\d?)?
 """)
+RUN = re.compile(r"(?<![A-Za-z\d])[A-Za-z]{0,2}\d++(?:[-.]\d++|[ ]\d{3,}+|[A-Za-z]\d++)*+", re.ASCII)
 _MARGIN = 10  # holds the letters of a code, as in GB00 BANK 1234
 _ID_PREFIX = r"[a-z]-(?<!(?:tel|fax|phone|mobile|card|rrn|account|passport|licen[cs]e)-)"
 _UNIT = (
@@ -60,6 +61,11 @@ def unmistakable(shapes: str) -> regex.Pattern[str]:
 def digits(least: int, most: int, gap: str = "[ -]") -> str:
     """Return the shape of this many digits, grouped in any way, though a lone digit after a space is no part of it."""
     return rf"\d (?:(?![ ]\d(?!\d)) {gap}? \d){{{least - 1},{most - 1}}}"
+
+
+def bare(number: str) -> str:
+    """Return a number without its separators."""
+    return "".join(filter(str.isalnum, number)).upper()
 
 
 def passes_luhn(number: str) -> bool:

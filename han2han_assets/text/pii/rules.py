@@ -79,11 +79,15 @@ _LIKELY_ACCOUNT = rf"""
     (?: \d{{10,14}} | (?:\d{{4}}-){{2}}\d{{4}}
       | (?=\d{{3,6}}[ ]\d{{2,6}}[ ]\d) (?=[\d ]{{0,9}}\d{{6}}) {digits(11, 14)} )
 """
-_ANY_ACCOUNT = rf"{_IBAN} | {_NOT_A_DATE} {_NOT_AN_AMOUNT} (?: {digits(10, 17, '-')} | {digits(8, 17, _GAP)} )"
+_ANY_ACCOUNT = (
+    rf"{_IBAN} | {_NOT_A_DATE} (?:(?=\d{{11}})|{_NOT_AN_AMOUNT}) (?: {digits(10, 17, '-')} | {digits(8, 17, _GAP)} )"
+)
 
 _LICENSE_REGION = r"(?:1[1-9]|2[0-8])"
 _CODE = r"(?=[a-z\d]{0,12}?(?:[a-z]\d{5}|\d\d[a-z]\d\d)) [a-z\d]{6,16}"
-_ANY_DOCUMENT = rf"{_NOT_A_DATE} {_NOT_AN_AMOUNT} (?: {_CODE} | (?:[a-z]|(?-i:[A-Z]{{2}}))?? -? {digits(7, 14)} )"
+_ANY_DOCUMENT = (
+    rf"{_NOT_A_DATE} {_NOT_AN_AMOUNT} (?: {_CODE} | (?:[a-z]|(?-i:[A-Z]{{2}}))?? (?:-|(?<=[a-z])[ ])? {digits(7, 14)} )"
+)
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IP = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
@@ -92,14 +96,16 @@ _IP = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
 RULES = (
     Rule("phone", Evidence.CORPORATE, unmistakable(_MOBILE)),
     Rule("resident_number", Evidence.CONTRARY, unmistakable(rf"{_BIRTHDAY} [ ]?-[ ]? {_SERIAL}")),
+    Rule("phone", Evidence.CONTRARY, whole(r"(?<=(?:고객|회원)[ ]?번호[는은가:\s]{0,3}) 010 \d{8}")),
     Rule("card", Evidence.NONE, whole(_ISSUED_CARD), passes_luhn),
     Rule("bank_account", Evidence.LABELLED, whole(_ANY_ACCOUNT)),
     Rule("driver_license", Evidence.NONE, whole(rf"{_LICENSE_REGION}-\d\d-\d{{6}}-\d\d")),
     Rule("card", Evidence.TOPIC, whole(_CARD)),
-    Rule("card", Evidence.LABELLED, whole(digits(12, 19))),
+    Rule("card", Evidence.LABELLED, whole(digits(12, 19, r"[ \n-]"))),
     Rule("resident_number", Evidence.NONE, whole(rf"(?!1\d{{12}}) {_BIRTHDAY} [ ]? {_SERIAL}")),  # not milliseconds
     Rule("resident_number", Evidence.TOPIC, whole(rf"{_BIRTHDAY} [./_] {_SERIAL} | \d{{6}} - {_SERIAL}")),
     Rule("resident_number", Evidence.NEAR, whole(rf"{_BIRTHDAY} (?=[3478]) {_SERIAL}")),  # born in the 2010s
+    Rule("resident_number", Evidence.TOPIC, whole(rf"(?<=(?:뒷|뒤[ ]?)(?:자리|번호)[는은가:\s]{{0,3}}) {_SERIAL}")),
     Rule("phone", Evidence.NONE, whole(_PHONE)),
     Rule("ip", Evidence.NONE, whole(_IP), lambda address: len(address) > len("1.2.3.45")),
     Rule("ip", Evidence.NEAR, whole(_IP)),

@@ -21,10 +21,11 @@ _LABELS = {
         rf"""(?: order|reference|ref|confirmation|booking|reservation|ticket|model|product|item|transaction|policy|case
                | patent|routing|receipt|member(?:ship)?|message|user ) {_NUMBER}
         | invoice|tracking|serial|isbn|ean|upc|sku|imei|barcode|version|build|seed|doi|firmware|part
-        | account[ _]?id|timestamp|ts|epoch|balance|amount|total|price""",
+        | account[ _]?id|timestamp|ts|(?:created|updated|modified)_?at|(?:date)?time|epoch
+        | balance|amount|total|price""",
         r"""(?: 주문|송장|등기|일련|예약|승인|접수|거래|제품|상품|모델|부품|관리|고객|회원|문서|증권|특허|출원|추적
               | 시리얼|쿠폰|핀|사업자[ ]?(?:등록)? ) [ ]? (?:번호|코드|넘버)
-        | 바코드|품번|학번|사번|펌웨어|타임스탬프|시각|버전|운송장|잔액|잔고|금액|한도|합계""",
+        | 바코드|품번|학번|사번|펌웨어|타임스탬프|시각|시간(?:[ ]?값)?|일시|버전|운송장|잔액|잔고|금액|한도|합계""",
     ),
     "phone": _words(
         r"""(?:tele|cell)?phone|tel|mobile|fax|whatsapp|hotline|landline|contact[ ]number|my[ ]cell
