@@ -25,7 +25,7 @@ lint: .venv/ready-lint
 		"Dagster needs Python 3.11 to 3.14, and this is %d.%d. Name another: make PYTHON=python3.13" % sys.version_info[:2])'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
-	$(BIN)/python -c 'from han2han_assets.wiring.home import prepare_home; prepare_home()'
+	$(BIN)/python -c 'from han2han_assets.orchestration.home import prepare_home; prepare_home()'
 	grep -q DAGSTER_MODULE_NAME $(BIN)/activate || printf '%s\n' \
 		'export DAGSTER_MODULE_NAME=han2han_assets.definitions' \
 		'export DAGSTER_HOME="$${DAGSTER_HOME:-$${VIRTUAL_ENV%/*}/.dagster}"' >> $(BIN)/activate

@@ -10,5 +10,5 @@ run_coordinator:
   class: DefaultRunCoordinator
 
 event_log_storage:
-  module: han2han_assets.wiring.history
+  module: han2han_assets.orchestration.history
   class: PooledEventLog

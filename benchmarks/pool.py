@@ -23,9 +23,9 @@ from processes import Usage, run_measured
 
 # Creates Dagster's databases, and compiles the modules that a build imports.
 PREPARE_HOME = """
-from han2han_assets.wiring.home import prepare_home
+from han2han_assets.orchestration.home import prepare_home
 prepare_home()
-import dagster, han2han_assets.cli, han2han_assets.wiring.factory
+import dagster, han2han_assets.cli, han2han_assets.orchestration.factory
 dagster.DagsterInstance.get()
 """
 STOCK_SETTINGS = "telemetry: {enabled: false}\n"

@@ -11,15 +11,15 @@ import yaml
 from pydantic import BaseModel, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from han2han_assets.catalog import DATASETS
+from han2han_assets.datasets.catalog import DATASETS
+from han2han_assets.datasets.keural.recipe import KeuralRecipe, Source
+from han2han_assets.datasets.pool.recipe import PoolRecipe
+from han2han_assets.datasets.replay.recipe import KomagpieRecipe, ReplayRecipe
+from han2han_assets.datasets.rlhf.recipe import RlhfRecipe
 from han2han_assets.errors import UserError
-from han2han_assets.keural.recipe import KeuralRecipe, Source
-from han2han_assets.pool.recipe import PoolRecipe
-from han2han_assets.replay.recipe import KomagpieRecipe, ReplayRecipe
-from han2han_assets.rlhf.recipe import RlhfRecipe
-from han2han_assets.sources.lines import read_text
-from han2han_assets.stages.build import Build
-from han2han_assets.stages.section import Keys, Location, Section
+from han2han_assets.inputs.lines import read_text
+from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.section import Keys, Location, Section
 
 CONFIG_VARIABLE = "HAN2HAN_CONFIG"
 OUT_VARIABLE = "HAN2HAN_OUT"

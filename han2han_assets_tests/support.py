@@ -12,11 +12,11 @@ import yaml
 from click.testing import CliRunner
 
 from han2han_assets.cli import commands
+from han2han_assets.datasets.sample_tokenizer import write_unigram
+from han2han_assets.inputs.upstreams import OKHC
+from han2han_assets.orchestration.run import Run
 from han2han_assets.recipe import load_recipe
-from han2han_assets.sources.upstreams import OKHC
-from han2han_assets.stages.records import Parts
-from han2han_assets.stages.run import Run
-from han2han_assets.text.sample_tokenizer import write_unigram
+from han2han_assets.storage.records import Parts
 
 PATIENCE = 900  # seconds; only a hang may exceed it, however busy the machine
 SYLLABLES = [chr(code) for code in range(ord("가"), ord("힣") + 1)]

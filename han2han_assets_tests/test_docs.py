@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from han2han_assets.catalog import DATASETS
-from han2han_assets.keural.recipe import Source
+from han2han_assets.datasets.catalog import DATASETS
+from han2han_assets.datasets.keural.recipe import Source
+from han2han_assets.pipeline.checks import checks_on
 from han2han_assets.recipe import Recipe
-from han2han_assets.stages.checks import checks_on
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,8 +24,8 @@ def key_rows(model, prefix=""):
             continue
         written = "" if field.is_required() else json.dumps(default, ensure_ascii=False, default=str)
         shown = "required" if not written else f"`{written}`" if len(written) < 45 else "see `han2han init -`"
-        says = field.description.replace("<", r"\<").replace("|", r"\|")
-        yield f"| `{prefix}{name}` | {shown} | {says} |"
+        description = field.description.replace("<", r"\<").replace("|", r"\|")
+        yield f"| `{prefix}{name}` | {shown} | {description} |"
 
 
 def key_tables():

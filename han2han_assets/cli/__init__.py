@@ -1,8 +1,8 @@
 """The `han2han` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 from han2han_assets.cli.commands import han2han
-from han2han_assets.interrupts import exit_on_interrupt
-from han2han_assets.tuning import tune_process
+from han2han_assets.cli.interrupts import exit_on_interrupt
+from han2han_assets.cli.tuning import tune_process
 
 
 def main() -> None:

@@ -7,13 +7,13 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from han2han_assets.catalog import DATASETS
 from han2han_assets.cli.terminal import errors, print_problems, print_table, progress_bars, say
+from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.errors import UserError
+from han2han_assets.orchestration.run import Run, exclusive
+from han2han_assets.pipeline.dataset import RELEASE
 from han2han_assets.recipe import Recipe
-from han2han_assets.stages.dataset import RELEASE
-from han2han_assets.stages.manifest import Manifest, Verdict, manifest_path, stats_path
-from han2han_assets.stages.run import Run, exclusive
+from han2han_assets.release.manifest import Manifest, Verdict, manifest_path, stats_path
 
 
 def build(recipe: Recipe, names: Sequence[str], update: bool) -> None:
@@ -76,7 +76,7 @@ def built(recipe: Recipe, names: Sequence[str]) -> list[str]:
 
 
 def _execute(recipe: Recipe, runs: Mapping[str, Run], *, checks_only: bool) -> list[str]:
-    from han2han_assets.wiring.execute import execute  # the slow import of Dagster
+    from han2han_assets.orchestration.execute import execute  # the slow import of Dagster
 
     return execute(recipe, runs, checks_only=checks_only)
 

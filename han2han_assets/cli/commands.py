@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from han2han_assets.cli.interrupts import reclaim_interrupts
 from han2han_assets.errors import UserError, plain_errors, printable
-from han2han_assets.interrupts import reclaim_interrupts
 
 if TYPE_CHECKING:
     from han2han_assets.recipe import Recipe
@@ -88,7 +88,7 @@ def check(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
 @with_recipe
 def ui(recipe: "Recipe", port: int) -> None:
     """Serve Dagster's web UI on this machine only."""
-    from han2han_assets.wiring.home import prepare_home
+    from han2han_assets.orchestration.home import prepare_home
 
     prepare_home()
     server = [sys.executable, "-m", "dagster_webserver", "--host", "127.0.0.1", "--port", str(port)]

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from han2han_assets.catalog import DATASETS
 from han2han_assets.cli.terminal import print_table, say
+from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.errors import UserError
-from han2han_assets.insight.diff import DatasetDiff, Kind, Outcome, Rows, Side, SplitDiff, compare
+from han2han_assets.inspection.diff import ChangedRows, ComparedRelease, DatasetDiff, Kind, Outcome, SplitDiff, compare
+from han2han_assets.pipeline.dataset import Dataset
 from han2han_assets.recipe import Recipe
-from han2han_assets.stages.dataset import Dataset
-from han2han_assets.stages.manifest import Input, Manifest, manifest_path, stats_path
+from han2han_assets.release.manifest import Input, Manifest, manifest_path, stats_path
 
 _OUTCOMES: dict[Outcome, str] = {
     "same": "nothing differs",
@@ -40,10 +40,12 @@ def diff(a: Path, b: Path, *, limit: int, as_json: bool) -> None:
         _print(DATASETS[name], each)
 
 
-def _sides(out: Path) -> dict[str, Side]:
-    def side(name: str, dataset: Dataset) -> Side:
+def _sides(out: Path) -> dict[str, ComparedRelease]:
+    def side(name: str, dataset: Dataset) -> ComparedRelease:
         was_built = manifest_path(out / dataset.folder, name).exists() or stats_path(out, name).exists()
-        return Side(dataset, out, type(Recipe().section(name)), Manifest.of(out, dataset) if was_built else None)
+        return ComparedRelease(
+            dataset, out, type(Recipe().section(name)), Manifest.of(out, dataset) if was_built else None
+        )
 
     sides = {name: side(name, dataset) for name, dataset in DATASETS.items()}
     if not any(side.manifest for side in sides.values()):
@@ -86,11 +88,11 @@ def _summary(split: SplitDiff) -> str:
     return ", ".join(parts) or "the same"
 
 
-def _counted(kind: Kind, rows: Rows) -> str:
+def _counted(kind: Kind, rows: ChangedRows) -> str:
     return f"{rows.rows:,} {kind.replace('_', ' ')}"
 
 
-def _print_rows(dataset: Dataset, heading: str, rows: Rows) -> None:
+def _print_rows(dataset: Dataset, heading: str, rows: ChangedRows) -> None:
     details = [f"{count:,} to {_split(name)}" for name, count in rows.splits.items()]
     details += [f"{name} in {count:,}" for name, count in rows.columns.items()]
     examples = rows.a or rows.b

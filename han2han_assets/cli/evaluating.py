@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from han2han_assets.cli.terminal import errors, say
+from han2han_assets.datasets.pool.reader import column_reader
+from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.evaluation.answers import read_answers
 from han2han_assets.evaluation.metrics import METRICS, score_answers
 from han2han_assets.evaluation.prompts import DIRECTIONS, draw_prompts, eval_sentences
-from han2han_assets.pool.reader import column_reader
-from han2han_assets.pool.recipe import PoolRecipe
+from han2han_assets.inputs.pins import pins_of
+from han2han_assets.pipeline.build import Build
 from han2han_assets.recipe import Recipe
-from han2han_assets.sources.pins import pins_of
-from han2han_assets.stages.build import Build
 from han2han_assets.text.tokenizer import Tokenizer, load_tokenizer
 
 

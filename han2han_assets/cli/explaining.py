@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import click
 
-from han2han_assets.catalog import DATASETS
 from han2han_assets.cli.building import built
 from han2han_assets.cli.terminal import say
+from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.errors import UserError
-from han2han_assets.insight.explain import Explanation, Fate
-from han2han_assets.insight.explain import explain as explain_in
+from han2han_assets.inspection.explain import Explanation, RowOutcome
+from han2han_assets.inspection.explain import explain as explain_in
 from han2han_assets.recipe import Recipe
 
 
@@ -39,24 +39,24 @@ def _print(found: Explanation) -> None:
             f"What became of them, in {total:,} rows: "
             + ", ".join(f"{count:,} {label}" for label, count in found.outcomes.items())
         )
-    for fate in found.rows:
+    for outcome in found.rows:
         say("")
-        _print_fate(found.dataset, fate)
+        _print_outcome(found.dataset, outcome)
     if total > len(found.rows):
         say(f"\N{HORIZONTAL ELLIPSIS} and {total - len(found.rows):,} more. Raise --limit to see them.", "dim")
 
 
-def _print_fate(name: str, fate: Fate) -> None:
+def _print_outcome(name: str, outcome: RowOutcome) -> None:
     dataset = DATASETS[name]
-    ids = [value for column in dataset.names[:1] if (value := fate.row.get(column))]
-    say("  ".join([*ids, f"{fate.file}, line {fate.line}"]), "dim")
-    for column, value in fate.row.items():
+    ids = [value for column in dataset.names[:1] if (value := outcome.row.get(column))]
+    say("  ".join([*ids, f"{outcome.file}, line {outcome.line}"]), "dim")
+    for column, value in outcome.row.items():
         if value and dataset.columns[column].is_text and column not in dataset.names:
             say(f"  {column}: {value}")
-    say(f"  passed {' > '.join(fate.passed)}", "dim")
-    if fate.outcome == "dropped":
-        say(f"  dropped at {fate.stage}: {fate.says}{f' ({fate.why})' * bool(fate.why)}", "red")
-    elif fate.outcome == "not_drawn":
+    say(f"  passed {' > '.join(outcome.passed)}", "dim")
+    if outcome.outcome == "dropped":
+        say(f"  dropped at {outcome.stage}: {outcome.description}{f' ({outcome.why})' * bool(outcome.why)}", "red")
+    elif outcome.outcome == "not_drawn":
         say("  usable, but not drawn: the splits were filled without it", "yellow")
     else:
-        say(f"  released in {fate.split}", "green")
+        say(f"  released in {outcome.split}", "green")

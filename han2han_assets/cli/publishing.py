@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from han2han_assets.catalog import DATASETS
 from han2han_assets.cli.building import built, check_runs, known
 from han2han_assets.cli.terminal import errors, print_table, say
+from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.errors import UserError
+from han2han_assets.inputs import hub, uploads
+from han2han_assets.orchestration.run import exclusive
 from han2han_assets.recipe import Recipe
-from han2han_assets.sources import hub, uploads
-from han2han_assets.stages.manifest import Manifest
-from han2han_assets.stages.publish import files_to_send, objection, release_files
-from han2han_assets.stages.run import exclusive
+from han2han_assets.release.manifest import Manifest
+from han2han_assets.release.publish import files_to_send, objection, release_files
 
 _notify = partial(say, style="yellow", to=errors)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from han2han_assets.cli.building import built
 from han2han_assets.cli.terminal import errors, say
 from han2han_assets.errors import UserError
-from han2han_assets.files import clear_leftovers, write_text
-from han2han_assets.insight.report.chapter import Chapter
-from han2han_assets.insight.report.page import is_report, render
+from han2han_assets.inspection.report.chapter import Chapter
+from han2han_assets.inspection.report.page import is_report, render
+from han2han_assets.orchestration.run import exclusive
 from han2han_assets.recipe import Recipe
-from han2han_assets.stages.run import exclusive
+from han2han_assets.storage.files import clear_leftovers, write_text
 
 
 def report(recipe: Recipe, datasets: Sequence[str]) -> None:

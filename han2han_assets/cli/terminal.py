@@ -9,10 +9,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from rich.table import Table
 from rich.text import Text
 
+from han2han_assets.cli.interrupts import on_interrupt
 from han2han_assets.errors import printable
-from han2han_assets.interrupts import on_interrupt
-from han2han_assets.stages import build
-from han2han_assets.stages.manifest import Verdict
+from han2han_assets.pipeline import build
+from han2han_assets.release.manifest import Verdict
 
 _MAX_BARS = 8
 

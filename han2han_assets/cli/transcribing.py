@@ -27,7 +27,7 @@ def recipe_reader() -> Callable[[str], str]:
     """The reader and the overrides of the recipe."""
     import polars as pl
 
-    from han2han_assets.pool.reader import column_reader
+    from han2han_assets.datasets.pool.reader import column_reader
     from han2han_assets.recipe import recipe_from_environment
 
     pool = recipe_from_environment().pool

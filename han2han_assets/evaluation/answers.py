@@ -6,8 +6,8 @@ from pathlib import Path
 
 from han2han_assets.errors import UserError
 from han2han_assets.evaluation.prompts import Prompt
-from han2han_assets.sources.json_rows import well_formed
-from han2han_assets.sources.records import Record, field_names, format_of, read_records
+from han2han_assets.inputs.json_rows import well_formed
+from han2han_assets.inputs.records import RawRow, field_names, format_of, read_records
 
 OUTPUT_FIELDS = ("output", "answer", "response")
 
@@ -52,13 +52,13 @@ def read_answers(path: Path, prompts: Sequence[Prompt]) -> list[Answer]:
     return [answers[prompt.id] for prompt in prompts]
 
 
-def _id(record: Record) -> str:
+def _id(record: RawRow) -> str:
     if record.get("id") is None:
         raise UserError(f"no `id`. Copy it from the prompt. The row has: {field_names(record)}.")
     return str(record["id"]).strip()
 
 
-def _output(record: Record) -> str:
+def _output(record: RawRow) -> str:
     names = [name for name in OUTPUT_FIELDS if name in record]
     if not names:
         raise UserError(f"no `output`. Put the model's text there. The row has: {field_names(record)}.")
@@ -68,7 +68,7 @@ def _output(record: Record) -> str:
     return well_formed(output or "")
 
 
-def _terminated(record: Record) -> bool | None:
+def _terminated(record: RawRow) -> bool | None:
     for name, meanings in _ENDINGS.items():
         if record.get(name) is not None and (value := str(record[name]).strip().lower()):
             if value not in meanings:

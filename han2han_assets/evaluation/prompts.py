@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.files import sha256_of
-from han2han_assets.stages.build import Build
-from han2han_assets.stages.manifest import Manifest
+from han2han_assets.pipeline.build import Build
+from han2han_assets.release.manifest import Manifest
+from han2han_assets.storage.files import sha256_of
 from han2han_assets.text.chat import SYSTEM, USER
 from han2han_assets.text.draws import draw_order
 from han2han_assets.text.tokenizer import Tokenizer

@@ -6,7 +6,7 @@ import pytest
 from huggingface_hub import constants, file_download
 from huggingface_hub.utils import _http, _xet, httpx
 
-from han2han_assets.sources import network
+from han2han_assets.inputs import network
 from han2han_assets_tests.hub.stand_in import StandIn
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-from han2han_assets.sources.addresses import Address, is_commit
+from han2han_assets.inputs.addresses import Address, is_commit
 from han2han_assets_tests.support import PATIENCE
 
 DATASETS, MODELS, GITHUB = "hf://datasets/", "hf://", "github://"

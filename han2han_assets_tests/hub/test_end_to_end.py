@@ -1,7 +1,7 @@
 import json
 
-from han2han_assets.keural.recipe import CARD_SOURCES
-from han2han_assets.sources.upstreams import OKHC
+from han2han_assets.datasets.keural.recipe import CARD_SOURCES
+from han2han_assets.inputs.upstreams import OKHC
 from han2han_assets_tests.hub.stand_in import CUT, DATASETS, DROP, SHORT, TOKEN
 from han2han_assets_tests.hub.upstreams import chat_files, hub_files
 from han2han_assets_tests.support import files_of, shell

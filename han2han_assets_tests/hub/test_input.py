@@ -7,8 +7,8 @@ import huggingface_hub
 import pytest
 
 from han2han_assets.errors import UserError
-from han2han_assets.sources.pins import Resolver
-from han2han_assets.sources.upstreams import KOMAGPIE, OKHC
+from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.inputs.upstreams import KOMAGPIE, OKHC
 from han2han_assets_tests.hub.stand_in import CUT, DROP, GARBLED, GITHUB, MODELS, READ_TOKEN, SHORT, STALL, TOKEN
 from han2han_assets_tests.support import SECRET, files_of, sentence, shell
 
@@ -214,7 +214,7 @@ def test_the_partial_file_of_a_killed_download_goes_and_that_of_a_live_one_stays
         return [path for path in (tmp_path / "hf").rglob("*") if path.suffix in (".incomplete", ".tmp")]
 
     code = (
-        "import sys, huggingface_hub.constants as c; from han2han_assets.sources.pins import Resolver;"
+        "import sys, huggingface_hub.constants as c; from han2han_assets.inputs.resolver import Resolver;"
         "c.DOWNLOAD_CHUNK_SIZE = 100; Resolver(progress=lambda *_: print(flush=True)).files('', sys.argv[1:])"
     )
     hub.fail("GET .*1.jsonl", STALL)
@@ -320,7 +320,7 @@ def test_local_input_does_not_import_the_client(project):
 def test_a_real_tokenizer_by_name(tmp_path):
     code = """
 import polars as pl
-from han2han_assets.sources.pins import Resolver
+from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.text.tokenizer import load_tokenizer
 pin = Resolver().tokenizer("pool.tokenizer", "HuggingFaceTB/SmolLM2-135M-Instruct")
 print(len(pin.revision), load_tokenizer(pin).round_trip_loss(pl.Series(["朝鮮의 新聞"])).is_null().item())

@@ -8,11 +8,11 @@ import huggingface_hub
 import pytest
 import yaml
 
+from han2han_assets.datasets.keural.recipe import CARD_SOURCES
 from han2han_assets.errors import UserError
-from han2han_assets.files import Seal
-from han2han_assets.keural.recipe import CARD_SOURCES
-from han2han_assets.sources.pins import Resolver
-from han2han_assets.sources.upstreams import REAL_QA
+from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.inputs.upstreams import REAL_QA
+from han2han_assets.storage.files import FileDigest
 from han2han_assets_tests.hub.stand_in import DATASETS, GITHUB, TOKEN
 from han2han_assets_tests.hub.upstreams import chat_files
 from han2han_assets_tests.support import PATIENCE, han2han, shell, write_jsonl
@@ -71,7 +71,7 @@ def test_good_sources_cost_one_head_each_and_no_second_look_up(hub, tmp_path, mo
     (tmp_path / "local.jsonl").write_text("{}\n")
     resolver = Resolver(update=True)
     with monkeypatch.context() as patch:
-        patch.delattr(Seal, "of")
+        patch.delattr(FileDigest, "of")
         resolver.probe(KEY, [*GOOD, str(tmp_path / "local.jsonl")])
     assert sorted(request.method for request in hub.requests) == ["GET"] * 2 + ["HEAD"] * len(GOOD)
     hub.requests.clear()
@@ -142,7 +142,7 @@ def test_only_a_lasting_outage_fails_a_probe(hub, address):
 
 def test_local_files_are_probed_without_the_client(project):
     code = (
-        "import sys; from han2han_assets.sources.pins import Resolver;"
+        "import sys; from han2han_assets.inputs.resolver import Resolver;"
         "Resolver().probe('', sys.argv[1:]); assert 'huggingface_hub' not in sys.modules"
     )
     result = shell("python", "-c", code, project.folder / "*.jsonl")

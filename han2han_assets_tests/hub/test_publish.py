@@ -4,13 +4,13 @@ import pytest
 import yaml
 from filelock import FileLock, Timeout
 
-from han2han_assets.catalog import DATASETS
 from han2han_assets.cli import publishing
+from han2han_assets.datasets.catalog import DATASETS
+from han2han_assets.datasets.replay import sample
+from han2han_assets.inputs import uploads
 from han2han_assets.recipe import load_recipe
-from han2han_assets.replay import sample
-from han2han_assets.sources import uploads
-from han2han_assets.stages.manifest import Manifest, manifest_path
-from han2han_assets.stages.publish import release_files
+from han2han_assets.release.manifest import Manifest, manifest_path
+from han2han_assets.release.publish import release_files
 from han2han_assets_tests.hub.stand_in import DATASETS as ROOT
 from han2han_assets_tests.hub.stand_in import DROP, READ_TOKEN, TOKEN
 from han2han_assets_tests.support import SECRET, Project, han2han, run_all

@@ -3,8 +3,8 @@
 import pytest
 
 from han2han_assets.errors import UserError
-from han2han_assets.sources import uploads
-from han2han_assets.sources.pins import Resolver
+from han2han_assets.inputs import uploads
+from han2han_assets.inputs.resolver import Resolver
 from han2han_assets_tests.hub.stand_in import GITHUB, SIGNATURE, TOKEN, Answer
 
 ON_HUB, ON_GITHUB = "hf://datasets/me/set/rows.jsonl", "github://me/code/rows.jsonl"

@@ -7,8 +7,8 @@ import pytest
 from huggingface_hub import constants
 
 from han2han_assets.errors import UserError
-from han2han_assets.sources import uploads
-from han2han_assets.sources.pins import Resolver
+from han2han_assets.inputs import uploads
+from han2han_assets.inputs.resolver import Resolver
 from han2han_assets_tests.hub.stand_in import (
     CUT,
     DROP,
@@ -122,7 +122,7 @@ def test_unreachable_storage_is_named_and_the_remedy_works(hub, served, monkeypa
 @pytest.mark.parametrize(("without_xet", "remedy"), [(0, "disk space"), (1, "HF_HOME")])
 def test_a_disk_that_takes_no_more(served, without_xet, remedy):
     code = (
-        "import resource, sys; from han2han_assets.sources.pins import Resolver;"
+        "import resource, sys; from han2han_assets.inputs.resolver import Resolver;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)); Resolver().files('pool.files', sys.argv[1:])"
     )
     last_line = shell("python", "-c", code, ADDRESS, HF_HUB_DISABLE_XET=without_xet).stderr.splitlines()[-1]

@@ -6,9 +6,9 @@ import random
 
 import polars as pl
 
-from han2han_assets.catalog import DATASETS
+from han2han_assets.datasets.catalog import DATASETS
+from han2han_assets.datasets.synthetic_chat import exchange
 from han2han_assets.recipe import Recipe
-from han2han_assets.text.made_up import exchange
 
 
 def hub_files(folder):

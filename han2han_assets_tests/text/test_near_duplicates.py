@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from han2han_assets.korean.scripts import comparison_key
-from han2han_assets.text import minhash, remainders, shingles
 from han2han_assets.text import near_duplicates as module
-from han2han_assets.text.near_duplicates import near_duplicates
-from han2han_assets.text.prefix_index import PrefixIndex
+from han2han_assets.text import shingles
+from han2han_assets.text.near_duplicates import minhash, near_duplicates, remainders
+from han2han_assets.text.near_duplicates.prefix_index import PrefixIndex
 
 SYLLABLES = [chr(code) for code in range(0xAC00, 0xB000)]
 THRESHOLDS = st.sampled_from([0.5, 2 / 3, 0.8, 0.9, 1.0])

@@ -1,0 +1,1 @@
+"""The built-in datasets, a folder for each card, and what they share."""

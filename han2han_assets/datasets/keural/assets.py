@@ -1,0 +1,194 @@
+"""The Keural corpus's stages. The turn structure and the masking come first, since the card's other steps need them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from han2han_assets.datasets.keural import card, inputs, invariants, purity, repetition, sample, showing, splits, turns
+from han2han_assets.datasets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
+from han2han_assets.datasets.keural.contamination import benchmark_in
+from han2han_assets.datasets.keural.layouts import TOOL
+from han2han_assets.datasets.masking import Masks, mask_steps
+from han2han_assets.datasets.token_counts import count_tokens
+from han2han_assets.inputs.pins import Pin
+from han2han_assets.korean.scripts import BROKEN
+from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.repeats import earlier_copy, similar_copy
+from han2han_assets.pipeline.steps import Add, Call, Draw, Filter, Steps, Survey, Tally
+from han2han_assets.release.exports import Export, Release
+from han2han_assets.storage.table import Table
+from han2han_assets.text.chat import SYSTEM, USER, content, plain_text, role
+
+messages, finding = pl.col("messages"), pl.col("finding")
+
+KEURAL = Dataset(
+    name="keural",
+    title="Keural fluency corpus",
+    folder="keural",
+    columns=COLUMNS,
+    pin=inputs.pin,
+    pin_held_out=inputs.pin_benchmarks,
+    preflight=inputs.preflight,
+    origins=inputs.origins,
+    write_sample=sample.write,
+    published=card.PUBLISHED,
+    group="source",
+    names=("id",),
+    measures=lambda: {"turns": messages.list.len(), "length in tokens": pl.col("token_count")},
+    shown=showing.shown,
+)
+
+
+@KEURAL.source(columns=RAW, counted_as="rows")
+def raw(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
+    """One row is a dialogue in one of the sources."""
+    return inputs.read(file, max_oasst_turns)
+
+
+@KEURAL.stage(raw, counted_as="collected")
+def collected(raw: Table, files: tuple[Pin, ...], seed: int) -> Steps:
+    """One row is a dialogue within its source's limit, drawn in the seed's order from the distinct ones."""
+    limit, first = pl.col("limit"), pl.col("first_copy")
+    return [
+        Survey(lambda: inputs.uncollected(raw, files, seed)),
+        Filter("repeated", "repeated in a source with a limit", first.is_not_null(), why=pl.format("of {}", first)),
+        Filter("not_collected", "past its source's limit", limit.is_not_null(), why=pl.format("{} are taken", limit)),
+    ]
+
+
+@KEURAL.stage(collected, columns=DIALOGUE)
+def dialogues() -> Steps:
+    """One row is a dialogue whose turns alternate, from a user turn to an assistant turn."""
+    roles = pl.col("turns").list.eval(role)
+    return [
+        Filter("tool_turns", "has tool turns", roles.list.contains(TOOL)),
+        Add("messages", Call(turns.structured, "turns")),
+        Filter("no_exchange", "no user turn with an answer", messages.list.len() == 0),
+        Filter(
+            "late_system",
+            "system turn inside the dialogue",
+            messages.list.slice(1).list.eval(role).list.contains(SYSTEM),
+        ),
+        Add("finding", plain_text(messages).str.extract(BROKEN, 0)),
+        Filter("broken", "broken text (NUL or a replacement character)", finding.is_not_null(), why=finding),
+        Tally(
+            "placeholders_removed", pl.col("turns").list.eval(content.str.contains(turns.PLACEHOLDER)).list.sum().sum()
+        ),
+        Tally("trailing_user_turn_trimmed", (roles.list.last() == USER).sum()),
+    ]
+
+
+@KEURAL.stage(dialogues)
+def masked(mask: Masks) -> Steps:
+    """One row is a dialogue whose personal data is masked."""
+    return mask_steps("messages", mask)
+
+
+@KEURAL.stage(masked)
+def deduped(masked: Table) -> Steps:
+    """One row is the first of the dialogues with the very same turns, within and across sources."""
+    first = pl.col("first_copy")
+    return [
+        earlier_copy(masked, turns.exact_key(messages), named_by=pl.col("id")),
+        Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of {}", first)),
+    ]
+
+
+@KEURAL.stage(deduped, counted_as="distinct")
+def near_deduped(deduped: Table, min_jaccard: float, shingle_size: int) -> Steps:
+    """One row is a dialogue that no earlier kept one closely resembles."""
+    partner = pl.col("partner")
+    return [
+        similar_copy(deduped, Call(turns.similarity_key, "messages"), min_jaccard, shingle_size, named_by=pl.col("id")),
+        Filter(
+            "near_duplicate",
+            f"near-duplicate (Jaccard {min_jaccard} or more)",
+            partner.is_not_null(),
+            why=pl.format("Jaccard {} with {}", pl.col("score").round(3), partner),
+        ),
+    ]
+
+
+@KEURAL.stage(near_deduped)
+def fluent(min_repeats: int, min_repeated_share: float) -> Steps:
+    """One row is a dialogue without degenerate repetition and, if Korean, without unexplained Hanja."""
+    return [
+        Add("finding", Call(purity.unexplained_hanja, "messages")),
+        Filter("hanja", "Korean with unexplained Hanja", (pl.col("lang") == "ko") & finding.is_not_null(), why=finding),
+        Add("finding", Call(lambda rows: repetition.degenerate(rows, min_repeats, min_repeated_share), "messages")),
+        Filter("repetition", "degenerate repetition", finding.is_not_null(), why=finding),
+    ]
+
+
+@KEURAL.stage(fluent, columns=RELEASED)
+def encoded(encoding: str, tokenizer: Pin, max_tokens: int) -> Steps:
+    """One row is a dialogue in the target model's layout, within its token limit."""
+    layout, tokens = turns.ENCODINGS[encoding], pl.col("token_count")
+    return [
+        Add("finding", plain_text(messages).str.extract("|".join(map(pl.escape_regex, layout.control_tokens)), 0)),
+        Filter("control_token", "holds a control token of the layout", finding.is_not_null(), why=finding),
+        Add("text", layout.encode(messages)),
+        count_tokens("text", tokenizer),
+        Filter("too_long", f"over {max_tokens:,} tokens", tokens > max_tokens, why=pl.format("{} tokens", tokens)),
+    ]
+
+
+@KEURAL.stage(encoded, counted_as="kept")
+def uncontaminated(benchmarks: tuple[Pin, ...], mask: Masks) -> Steps:
+    """One row is a usable dialogue: it holds no item of the benchmarks that the recipe names."""
+    return [
+        Add("finding", Call(partial(benchmark_in, benchmarks=benchmarks, masks=mask.kinds), "messages")),
+        Filter("contaminated", "overlaps with a benchmark", finding.is_not_null(), why=finding),
+    ]
+
+
+@KEURAL.stage(uncontaminated, columns=(*RELEASED, "split"))
+def assigned(uncontaminated: Table, validation_share: float, test_share: float, seed: int) -> Steps:
+    """One row is a usable dialogue with its split. Those that share a first user turn share their split."""
+    return [Survey(lambda: splits.assign(uncontaminated, {"test": test_share, "validation": validation_share}, seed))]
+
+
+def _rows_of(split: str, assigned: Table) -> Steps:
+    return [Draw(lambda: (assigned.read("split").to_series() == split).arg_true())]
+
+
+@KEURAL.stage(assigned, columns=RELEASED, counted_as="test")
+def test(assigned: Table) -> Steps:
+    """One row is a test dialogue."""
+    return _rows_of("test", assigned)
+
+
+@KEURAL.stage(assigned, columns=RELEASED, counted_as="validation")
+def validation(assigned: Table) -> Steps:
+    """One row is a validation dialogue."""
+    return _rows_of("validation", assigned)
+
+
+@KEURAL.stage(assigned, columns=RELEASED, counted_as="train")
+def train(assigned: Table, validation: Table, test: Table) -> Steps:
+    """One row is a training dialogue: one that neither held-out split took."""
+    return [Draw(lambda: splits.remainder(assigned, validation, test))]
+
+
+@KEURAL.release
+def release(train: Table, validation: Table, test: Table, build: Build) -> Release:
+    """The released train, validation and test files of each language, with their card and stats."""
+    files = {
+        f"{lang}/{split}.parquet": Export(
+            rows, f"{split} dialogues ({lang})", lang, split, where=pl.col("lang") == lang
+        )
+        for lang in LANGUAGES
+        for split, rows in zip(SPLITS, (train, validation, test), strict=True)
+    }
+    return Release(files, partial(card.describe, build))
+
+
+KEURAL.check(invariants.some_rows_left, uncontaminated)
+KEURAL.check(invariants.language_ratio, uncontaminated, blocking=False)
+KEURAL.check(invariants.contamination_checked, uncontaminated, blocking=False)
+KEURAL.check(invariants.split_shares, assigned, blocking=False)
+KEURAL.check(invariants.splits_disjoint, train)
+for invariant in invariants.OF_EACH_SPLIT:
+    KEURAL.check(invariant, test, validation, train)

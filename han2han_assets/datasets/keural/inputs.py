@@ -1,0 +1,127 @@
+"""Pins the corpus's inputs, reads them as frames, and collects the rows that the recipe asks for."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import polars as pl
+
+from han2han_assets.datasets.keural.contamination import load_benchmarks
+from han2han_assets.datasets.keural.layouts import read_dialogues
+from han2han_assets.datasets.keural.recipe import KeuralRecipe, Reading
+from han2han_assets.datasets.keural.turns import exact_key, joined
+from han2han_assets.datasets.masking import Masks
+from han2han_assets.errors import UserError
+from han2han_assets.inputs.json_rows import well_formed
+from han2han_assets.inputs.pins import Inputs, Pin
+from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.pipeline.repeats import repeats
+from han2han_assets.pipeline.steps import ROW, Call
+from han2han_assets.release.licenses import combined_license, hub_spelling, origins_of
+from han2han_assets.release.manifest import Origin
+from han2han_assets.storage.table import Table
+from han2han_assets.text.chat import dialogues_of
+from han2han_assets.text.draws import draw_keys
+
+NO_LICENSE = "none stated"
+_BATCH_DIALOGUES = 4096
+_REPEATS = {ROW: pl.UInt32, "first_copy": pl.String}
+
+
+def pin(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
+    """Each file carries its source's settings, so that a stage needs nothing else to read or collect it."""
+    tokenizer = resolver.tokenizer("keural.tokenizer", recipe.tokenizer)
+    files: list[Pin] = []
+    for source in recipe.sources:
+        limits = json.dumps([source.max_rows, source.group, recipe.group_rows.get(source.group or "")])
+        terms = {} if source.license or source.copy_of else {"license": recipe.license, "copy_of": recipe.copy_of}
+        reading = source.model_copy(update=terms).model_dump_json(include=set(Reading.model_fields))
+        found = resolver.files(f"keural.sources ({source.name})", source.files)
+        files += [
+            file.with_options(reading=reading, number=str(number), limits=limits) for number, file in enumerate(found)
+        ]
+    return {"files": tuple(files), "tokenizer": tokenizer}
+
+
+def pin_benchmarks(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
+    files = resolver.files("keural.benchmarks", recipe.benchmarks)
+    return {"benchmarks": tuple(file.with_options(fields=json.dumps(recipe.benchmark_fields)) for file in files)}
+
+
+def preflight(benchmarks: tuple[Pin, ...], mask: Masks) -> None:
+    load_benchmarks(benchmarks, tuple(mask.kinds))
+
+
+def reading_of(file: Pin) -> Reading:
+    return Reading.model_validate_json(dict(file.options)["reading"])
+
+
+def origin_of(file: Pin) -> Origin:
+    source = reading_of(file)
+    (origin,) = origins_of([file], source.license, source.copy_of)
+    return origin if file.repository else origin.model_copy(update={"name": f"{source.name} ({origin.name})"})
+
+
+def origins(files: Sequence[Pin]) -> list[Origin]:
+    return list({(origin.name, origin.revision, origin.license): origin for origin in map(origin_of, files)}.values())
+
+
+def read(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
+    source = reading_of(file)
+    prefix = f"{source.name}:{dict(file.options)['number']}:"
+    origin = origin_of(file)
+    license = combined_license([origin]) if origin.constituents else origin.license
+    license = source.license if license and license == hub_spelling(source.license) else license  # as the user wrote it
+    labels = {"source": source.name, "lang": source.lang, "license": license or NO_LICENSE}
+    dialogues, count = read_dialogues(file.path, source, max_oasst_turns), 0
+    while batch := list(islice(dialogues, _BATCH_DIALOGUES)):
+        flat = [(index, role, content) for index, (_, turns) in enumerate(batch) for role, content in turns]
+        columns = {
+            "dialogue": pl.Series([turn[0] for turn in flat], dtype=pl.UInt32),
+            "role": pl.Series([turn[1] for turn in flat], dtype=pl.String),
+            "content": _texts([turn[2] for turn in flat]),
+        }
+        rows = pl.DataFrame(
+            {"turns": dialogues_of(pl.DataFrame(columns), len(batch)), "line": [line for line, _ in batch]}
+        )
+        numbers = pl.int_range(count, count + len(batch)).cast(pl.String)
+        yield rows.with_columns(id=prefix + numbers, **{name: pl.lit(label) for name, label in labels.items()})
+        count += len(batch)
+    if not count:
+        raise UserError(f"{file.path} has no usable dialogue in the language `{source.lang}` of {source.name}.")
+
+
+def uncollected(rows: Table, files: Sequence[Pin], seed: int) -> pl.DataFrame:
+    """Return the rows of limited sources that repeat an earlier one (`first_copy`), or else are past their `limit`."""
+    by_source = {reading_of(file).name: json.loads(dict(file.options)["limits"]) for file in files}
+    schema = {"source": pl.String, "source_rows": pl.Int64, "group": pl.String, "group_rows": pl.Int64}
+    limits = pl.DataFrame([(name, *values) for name, values in by_source.items()], schema, orient="row")
+    ids = rows.read("id", "source").with_row_index(ROW).join(limits, on="source", maintain_order="left")
+    ids = ids.filter(pl.any_horizontal(pl.col("source_rows", "group_rows").is_not_null()))
+    past = [_repeats_within(rows, ids["source"].unique()) if ids.height else pl.DataFrame(schema=_REPEATS)]
+    ids = ids.join(past[0], on=ROW, how="anti")
+    ids = ids.sort(draw_keys(ids["id"], seed), ROW)
+    for scope in ("source", "group"):
+        is_past = (pl.int_range(pl.len()).over(scope) >= pl.col(f"{scope}_rows")).fill_null(False)
+        past.append(ids.filter(is_past).select(ROW, limit=pl.format("{} rows of {}", f"{scope}_rows", scope)))
+        ids = ids.filter(~is_past)
+    return pl.concat(past, how="diagonal")
+
+
+def _repeats_within(rows: Table, sources: pl.Series) -> pl.DataFrame:
+    def key(source: pl.Series, turns: pl.Series) -> pl.Series:
+        dialogues = pl.DataFrame([source, joined(turns)])
+        limited = pl.col("source").is_in(sources.implode())
+        return dialogues.select(
+            pl.when(limited).then(pl.col("source") + "\0" + exact_key(pl.col("messages")))
+        ).to_series()
+
+    found = repeats(rows, Call(key, "source", "turns"))
+    return found.select(ROW, first_copy=rows.take(found["first"], ["id"])["id"])
+
+
+def _texts(values: list[str]) -> pl.Series:
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except (UnicodeEncodeError, TypeError):
+        return pl.Series([well_formed(value) for value in values], dtype=pl.String)

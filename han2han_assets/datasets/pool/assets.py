@@ -1,0 +1,221 @@
+"""The pool's stages: the card's filter table, in its order."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from han2han_assets.datasets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
+from han2han_assets.datasets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
+from han2han_assets.datasets.pool.leakage import Pins
+from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader, unread
+from han2han_assets.datasets.pool.twins import Twins
+from han2han_assets.inputs.pins import Pin
+from han2han_assets.korean.scripts import without_whitespace
+from han2han_assets.korean.sentences import split_sentences
+from han2han_assets.once import once
+from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.repeats import earlier_copy
+from han2han_assets.pipeline.steps import ROW, Add, Call, Copy, Draw, Explode, Filter, Steps, Survey, Tally
+from han2han_assets.release.exports import Export, Release
+from han2han_assets.storage.table import Table
+from han2han_assets.text.tokenizer import load_tokenizer
+
+POOL = Dataset(
+    name="pool",
+    title="Han2Han RL data",
+    folder="han2han-rl-data",
+    columns=COLUMNS,
+    pin=inputs.pin,
+    pin_held_out=inputs.pin_held_out,
+    preflight=inputs.preflight,
+    write_sample=sample.write,
+    published=card.PUBLISHED,
+    group="corpus",
+    group_cap="max_corpus_share",
+    names=("okhc_id", "url"),
+    measures=card.measures,
+    shown=leakage.shown,
+)
+
+target, year = pl.col("target"), pl.col("year")
+
+
+@POOL.source(columns=DOCUMENT, nullable=("text", "year"), counted_as="documents")
+def raw_okhc(file: Pin, text_field: str) -> Iterator[pl.DataFrame]:
+    """One row is a document in the input files."""
+    return okhc.read_documents(file.path, text_field)
+
+
+@POOL.stage(raw_okhc, nullable=("text",))
+def pd_documents(raw_okhc: Table, min_year: int) -> Steps:
+    """One row is a Public Domain document whose year is known and late enough, and the first such with its id."""
+    copyright_, first = pl.col("copyright"), pl.col("first_copy")
+    usable_id = pl.when(copyright_ == okhc.PUBLIC_DOMAIN, year >= min_year).then("okhc_id")
+    return [
+        Filter("not_public_domain", "not Public Domain", copyright_ != okhc.PUBLIC_DOMAIN, why=copyright_),
+        Filter("no_year", "no year", year.is_null()),
+        Filter("year_too_early", f"year before {min_year}", year < min_year, why=pl.format(f"{{}} < {min_year}", year)),
+        earlier_copy(raw_okhc, usable_id, named_by=pl.format("{}, line {}", "file", "line")),
+        Filter("repeated_id", "id of an earlier document", first.is_not_null(), why=pl.format("first in {}", first)),
+    ]
+
+
+@POOL.stage(pd_documents, columns=SENTENCE, counted_as="sentences")
+def sentences(terminators: str) -> Steps:
+    """One row is a sentence. It ends at terminal punctuation followed by whitespace, or at a newline."""
+    return [
+        Add("target", split_sentences(pl.col("text"), terminators)),
+        Filter("no_text", "document without text", target.list.len() == 0),
+        Explode("target"),
+    ]
+
+
+@POOL.stage(sentences, counted_as="clean")
+def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
+    """One row is a sentence of usable length, in mixed script, free of archive marks."""
+    length = rules.length(target)
+    has_hangul, ratio, mark = map(pl.col, ("has_hangul", "ratio", "mark"))
+    low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", ((ratio * 1000).floor() / 1000).round(3))
+    return [
+        Filter(
+            "length",
+            f"outside {min_length} to {max_length} characters",
+            ~length.is_between(min_length, max_length),
+            why=pl.format("length {}", length),
+        ),
+        Add("has_hangul", rules.has_hangul(target)),
+        Add("ratio", Call(rules.hanja_ratio, "target")),
+        Filter(
+            "script",
+            f"no Hangul, or Hanja ratio under {min_hanja_ratio}",
+            ~has_hangul | (ratio < min_hanja_ratio),
+            why=pl.when(has_hangul).then(low_ratio).otherwise(pl.lit("no Hangul")),
+        ),
+        Add("mark", rules.first_mark(target)),
+        Filter("archive_marks", "archive marks", mark.is_not_null(), why=mark, kind=rules.mark_kind(mark)),
+        Copy(["target"]),
+    ]
+
+
+@POOL.stage(clean, counted_as="deduped")
+def deduped(clean: Table) -> Steps:
+    """One row is the first of the clean sentences that are equal once whitespace is stripped."""
+    first = pl.col("first_copy")
+    return [
+        earlier_copy(clean, Call(without_whitespace, "target"), named_by=pl.col("okhc_id")),
+        Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of a sentence in {}", first)),
+    ]
+
+
+@POOL.stage(deduped, columns=PAIR, counted_as="tokenizer_checked")
+def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> Steps:
+    """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
+    reading, mark = pl.col("transcription"), pl.col("mark")
+
+    def round_trip(column: str, description: str) -> Steps:
+        loss = pl.col("loss")
+        return [
+            Add("loss", Call(lambda texts: load_tokenizer(tokenizer).round_trip_loss(texts), column)),
+            Filter(
+                f"{column}_round_trip", f"{description} fails the tokenizer round trip", loss.is_not_null(), why=loss
+            ),
+        ]
+
+    return [
+        Add("transcription", Call(column_reader(reader, readings), "target", reusable=reader == BUILT_IN)),
+        Filter(
+            "transcription_length",
+            "transcription of another length",
+            rules.length(reading) != rules.length(target),
+            why=pl.format("{} characters for {}", rules.length(reading), rules.length(target)),
+        ),
+        *round_trip("target", "sentence"),
+        *round_trip("transcription", "transcription"),
+        Add("mark", target.str.extract(rules.OTHER_PAGE_MARKS, 0)),
+        Filter("other_page_marks", "page marks that the tokenizer lets through", mark.is_not_null(), why=mark),
+        Tally("unread_hanja", unread(reading)),
+    ]
+
+
+@POOL.stage(tokenizer_checked, counted_as="leak_free")
+def leak_free(
+    ledger: Pins,
+    eval_sentences: Pins,
+    articles: Pins,
+    demo_article: Pins,
+    terminators: str,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Steps:
+    """One row is a usable sentence: it is in none of the leakage inputs that the recipe names."""
+    held = leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles)
+    lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
+    document, listed = pl.col("okhc_id"), pl.col("listed")
+    return [
+        Add("held", held),
+        Tally("ledger_documents", document.filter("held").n_unique()),
+        Filter("ledger", "in a document that the ledger holds", pl.col("held")),
+        Add("listed", leakage.listed_in(terminators, **lists)),
+        Filter("eval_sentence", "an evaluation sentence", listed == "eval_sentences"),
+        Filter("article_sentence", "a sentence of an evaluation article", listed == "articles"),
+        Filter("demo_article", "inside the demo article", listed == "demo_article"),
+        Tally("leak_free_documents", document.n_unique()),
+    ]
+
+
+@POOL.stage(leak_free, counted_as="eval")
+def eval(leak_free: Table, eval_size: int, seed: int) -> Steps:
+    """One row is an evaluation sentence. Whole documents are drawn in the seed's order."""
+    return [Draw(lambda: draw.draw_eval(leak_free, eval_size, seed)), Copy(PAIR)]
+
+
+@POOL.stage(leak_free, counted_as="train")
+def train(
+    leak_free: Table,
+    eval: Table,
+    train_size: int,
+    max_corpus_share: float,
+    seed: int,
+    min_twin_jaccard: float,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Steps:
+    """One row is a training sentence. The documents that eval left fill each corpus's quota in the seed's order."""
+
+    @once
+    def drawn() -> pl.DataFrame:
+        twins = Twins(eval, min_twin_jaccard, shingle_size, min_shingle_share, min_shared_shingles)
+        return draw.draw_train(leak_free, eval, twins, train_size, max_corpus_share, seed)
+
+    twin = pl.col("twin")
+    return [
+        Draw(lambda: drawn()[ROW]),
+        Survey(drawn),
+        Filter("eval_twin", "passed over as a twin of an eval sentence", twin.is_not_null(), why=twin),
+        Copy(PAIR),
+    ]
+
+
+@POOL.release
+def release(train: Table, eval: Table, build: Build) -> Release:
+    """The released train and eval files, with their card and stats."""
+    files = {
+        "pool/train.parquet": Export(train, "training sentences", "pool", "train"),
+        "pool/eval.parquet": Export(eval, "evaluation sentences, from other documents", "pool", "eval"),
+    }
+    return Release(files, partial(card.describe, build))
+
+
+POOL.check(invariants.unique_ids, pd_documents)
+POOL.check(invariants.leakage_checked, leak_free, blocking=False)
+POOL.check(invariants.eval_size, eval)
+POOL.check(invariants.train_size, train)
+POOL.check(invariants.corpus_cap, train)
+POOL.check(invariants.splits_disjoint, train)
+POOL.check(invariants.no_eval_twins, train)
+for invariant in invariants.OF_EACH_SPLIT:
+    POOL.check(invariant, eval, train)

@@ -1,0 +1,171 @@
+"""What the card promises of the pool. Each function returns the offending rows, or says what is wrong."""
+
+import numpy as np
+import polars as pl
+
+from han2han_assets.datasets.pool import leakage, rules
+from han2han_assets.datasets.pool.draw import cap_of
+from han2han_assets.datasets.pool.leakage import Pins
+from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
+from han2han_assets.datasets.pool.twins import Twins
+from han2han_assets.datasets.token_counts import SPOT_CHECKS
+from han2han_assets.inputs.pins import Pin
+from han2han_assets.korean.scripts import without_whitespace
+from han2han_assets.pipeline.dataset import Finding
+from han2han_assets.pipeline.repeats import repeats
+from han2han_assets.pipeline.steps import ROW, Batch
+from han2han_assets.storage.table import Table
+from han2han_assets.text.tokenizer import load_tokenizer
+
+target, transcription, document = pl.col("target"), pl.col("transcription"), pl.col("okhc_id")
+_SENTENCE = ("okhc_id", "target")
+_PAIR = (*_SENTENCE, "transcription")
+
+
+def unique_ids(rows: Table) -> Finding:
+    """No two documents share an id, since the splits are kept apart by it."""
+    if (found := repeats(rows, document)).is_empty():
+        return None
+    (name, *first), (_, *second) = rows.take(found.select("first", ROW).row(0), ["okhc_id", "file", "line"]).rows()
+    places = " and ".join(f"{file}, line {line}" for file, line in (first, second))
+    return f"The id {name!r} is repeated: {places} ({found.height:,} repeats in all)."
+
+
+def leakage_checked(ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins) -> Finding:
+    """The recipe names leakage inputs to compare the pool with."""
+    if ledger or eval_sentences or articles or demo_article:
+        return None
+    return "Leakage was not checked: the recipe names nothing under pool.leakage."
+
+
+def eval_size(rows: Table, eval_size: int) -> Finding:
+    """Eval has exactly the recipe's number of sentences."""
+    return rows.has_size(eval_size)
+
+
+def train_size(rows: Table, train_size: int) -> Finding:
+    """Train has exactly the recipe's number of sentences."""
+    return rows.has_size(train_size)
+
+
+def corpus_cap(rows: Table, max_corpus_share: float) -> Finding:
+    """No corpus has more than its share of train."""
+    return (
+        rows.read("corpus")
+        .group_by("corpus")
+        .len("sentences")
+        .filter(pl.col("sentences") > cap_of(len(rows), max_corpus_share))
+    )
+
+
+def splits_disjoint(rows: Table, eval: Table) -> Finding:
+    """No document, and no whitespace-stripped sentence, is in both splits."""
+    train, held_out = rows.read(*_SENTENCE), eval.read(*_SENTENCE)
+    same_text = without_whitespace(train["target"]).is_in(without_whitespace(held_out["target"]).implode())
+    return train.filter(same_text | document.is_in(held_out["okhc_id"].implode()))
+
+
+def no_eval_twins(
+    rows: Table,
+    eval: Table,
+    min_twin_jaccard: float,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Finding:
+    """No training sentence reads as, quotes or closely resembles an eval sentence, or reprints an eval document."""
+    twins = Twins(eval, min_twin_jaccard, shingle_size, min_shingle_share, min_shared_shingles)
+    return rows.read(*_SENTENCE).with_columns(why=twins.among(rows, np.arange(len(rows)))).drop_nulls("why")
+
+
+def documents_together(rows: Table) -> Finding:
+    """A document's sentences stand together."""
+    return rows.read(*_SENTENCE).filter((document != document.shift()) & ~document.is_first_distinct())
+
+
+def public_domain(rows: Table) -> Finding:
+    """Every sentence is from a Public Domain document."""
+    return rows.read("okhc_id", "copyright").filter(pl.col("copyright") != PUBLIC_DOMAIN)
+
+
+def year_in_range(rows: Table, min_year: int) -> Finding:
+    """No sentence is from before the recipe's first year."""
+    return rows.read("okhc_id", "year").filter(pl.col("year") < min_year)
+
+
+def length_in_range(rows: Table, min_length: int, max_length: int) -> Finding:
+    """Every sentence's length is within the recipe's bounds."""
+    return rows.read(*_SENTENCE).filter(~rules.length(target).is_between(min_length, max_length))
+
+
+def mixed_script(rows: Table, min_hanja_ratio: float) -> Finding:
+    """Every sentence has Hangul, and at least the recipe's share of Hanja."""
+    return (split := rows.read(*_SENTENCE)).filter(
+        ~rules.has_hangul(target) | (rules.hanja_ratio(split["target"]) < min_hanja_ratio)
+    )
+
+
+def no_archive_marks(rows: Table) -> Finding:
+    """No sentence has an archive mark."""
+    return rows.read(*_SENTENCE).filter(
+        rules.first_mark(target).is_not_null() | target.str.contains(rules.OTHER_PAGE_MARKS)
+    )
+
+
+def no_duplicates(rows: Table) -> Finding:
+    """No two sentences are equal once whitespace is stripped."""
+    split = rows.read(*_SENTENCE)
+    return split.filter(without_whitespace(split["target"]).is_duplicated())
+
+
+def equal_length(rows: Table) -> Finding:
+    """Every transcription has as many characters as its sentence."""
+    return rows.read(*_PAIR).filter(rules.length(transcription) != rules.length(target))
+
+
+def round_trip(rows: Table, tokenizer: Pin, thorough: bool) -> Finding:
+    """Every sentence and transcription survives the tokenizer's round trip."""
+    split, real = rows.read(*_PAIR), load_tokenizer(tokenizer)
+
+    def lost(some: pl.DataFrame, shortcut: bool) -> pl.DataFrame:
+        survive = (
+            real.round_trip_loss(some[name], shortcut=shortcut).is_null() for name in ("target", "transcription")
+        )
+        return some.filter(~pl.all_horizontal(survive))
+
+    # A build judges all rows with the shortcut and an even spread without it. `han2han check` takes no shortcut.
+    found = lost(split, shortcut=not thorough)
+    return found if found.height or thorough else lost(split.gather_every(len(rows) // SPOT_CHECKS + 1), shortcut=False)
+
+
+def no_leakage(
+    rows: Table,
+    ledger: Pins,
+    eval_sentences: Pins,
+    articles: Pins,
+    demo_article: Pins,
+    terminators: str,
+    shingle_size: int,
+    min_shingle_share: float,
+    min_shared_shingles: int,
+) -> Finding:
+    """Nothing is from a leakage input that the recipe names."""
+    split = Batch(rows.read("okhc_id").with_row_index(ROW), rows.take)
+    held = split.evaluate(leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles))
+    lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
+    listed = split.evaluate(leakage.listed_in(terminators, **lists))
+    return split.kept.filter(held | listed.is_not_null()).select("okhc_id")
+
+
+OF_EACH_SPLIT = (
+    documents_together,
+    public_domain,
+    year_in_range,
+    length_in_range,
+    mixed_script,
+    no_archive_marks,
+    no_duplicates,
+    equal_length,
+    round_trip,
+    no_leakage,
+)

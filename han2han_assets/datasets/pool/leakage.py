@@ -1,0 +1,123 @@
+"""The private data that must stay out of the pool, and the comparisons with it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from han2han_assets.datasets.pool.ledger import load_ledger
+from han2han_assets.errors import UserError
+from han2han_assets.inputs.lines import read_text
+from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.records import has_rows
+from han2han_assets.inputs.rows import read_rows, require
+from han2han_assets.korean.reading import transcribe_column
+from han2han_assets.once import once
+from han2han_assets.pipeline.steps import Call, Value
+from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.overlap.passages import passages_of
+from han2han_assets.text.same_text import Keys
+
+Pins = tuple[Pin, ...]
+
+SHORTEST_QUOTATION = 12  # letters; a shorter sentence inside another may be a stock phrase
+_ANNOTATION = r"^\s*[A-Za-z#_-]{0,8}\d+[\s,;|–-]+|[(\[][^()\[\]]*[)\]]\s*$"  # an id before, or a source after
+_JUDGED_CHARACTERS = 1000  # of a displayed text, which is shorter still
+
+
+def forms_of(printed: pl.Series, read: pl.Series) -> tuple[Keys, npt.NDArray[np.intp]]:
+    """Return the keys of texts, then those of their readings where they differ, and the row of each key.
+
+    They differ only where a Hanja is not read as its usual syllable.
+    """
+    ours, theirs = Keys.of(printed, by_reading=True), Keys.of(read, by_reading=True)
+    rows = differing = np.arange(len(ours))
+    if np.array_equal(ours.ends, theirs.ends):
+        differing = np.unique(ours.ends.searchsorted(np.flatnonzero(ours.codes != theirs.codes)))
+    return ours + theirs[differing], np.concatenate([rows, differing])
+
+
+@once
+def load_texts(files: Pins) -> pl.Series:
+    """Return, of each file, the `text` column if it is a table, and otherwise its whole content."""
+    return pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
+
+
+@once
+def load_references(files: Pins) -> References:
+    texts = load_texts(files)
+    return References(forms_of(texts, transcribe_column(texts))[0])
+
+
+@once
+def load_phrases(files: Pins, terminators: str) -> Phrases:
+    passages = passages_of(load_texts(files), terminators)["passage"]
+    annotated = passages.filter(passages.str.contains(_ANNOTATION))
+    passages = pl.concat([passages, annotated.str.replace_all(_ANNOTATION, "")])
+    return Phrases(forms_of(passages, transcribe_column(passages))[0], SHORTEST_QUOTATION)
+
+
+def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> Value:
+    """Return whether the ledger holds a sentence's document. Each document is compared once."""
+
+    def held(urls: pl.Series, texts: pl.Series) -> pl.Series:
+        return load_ledger(ledger, shingle_size).holds(urls, texts, share, at_least)
+
+    return Call(held, "url", "text", once_per="okhc_id") if ledger else pl.lit(False)
+
+
+def listed_in(terminators: str, **inputs: Pins) -> Value:
+    """Return the name of the first input that has a sentence, or null.
+
+    It has one that is among its lines or sentences, that quotes one of them, or that it quotes. A short
+    sentence that it quotes may be a stock phrase, unless it has another sentence of that document too.
+    """
+
+    def first_input(printed: pl.Series, read: pl.Series, documents: pl.Series) -> pl.Series:
+        keys, rows = forms_of(printed, read)
+        names = pl.repeat(None, len(printed), dtype=pl.String, eager=True)
+        for name, files in reversed(inputs.items()):
+            if files:
+                shortest = 1 if name == "demo_article" else SHORTEST_QUOTATION  # the card's rule for it
+                found = load_phrases(files, terminators).found_in(keys) | load_references(files).contain(keys, shortest)
+                beside = ~found & documents.is_in(documents.gather(rows[found]).implode()).to_numpy()[rows]
+                found[beside] = load_references(files).contain(keys[beside])
+                names.scatter(np.unique(rows[found]), name)
+        return names
+
+    return Call(first_input, "target", "transcription", "okhc_id") if any(inputs.values()) else pl.lit(None, pl.String)
+
+
+def shown(
+    texts: pl.DataFrame, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
+) -> pl.DataFrame:
+    """Null each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
+    loaders: list[Callable[[], References]] = [lambda: load_ledger(ledger, shingle_size).texts] if ledger else []
+    loaders += [partial(load_references, files) for files in (eval_sentences, articles, demo_article) if files]
+    if not (references := list(run_in_threads(loaders))):
+        return texts
+    cells = pl.concat(texts.get_columns()).fill_null("").str.head(_JUDGED_CHARACTERS)
+    private = np.zeros(len(cells), bool) | (bool(ledger) and load_ledger(ledger, shingle_size).lists(cells).to_numpy())
+    keys, rows = forms_of(cells, transcribe_column(cells))
+    for each in references:
+        private[rows[each.touch(keys)]] = True
+    withheld = private.reshape(texts.width, texts.height).any(axis=0)
+    return texts.select(pl.when(~pl.lit(withheld)).then(pl.all()).name.keep())
+
+
+def _texts(file: Pin) -> pl.Series:
+    file.verify()
+    if has_rows(file.path):
+        rows = pl.concat(read_rows(file.path, ["text"]))
+        require(file.path, rows, pl.col("text").is_not_null(), "the row has no `text`.")
+        texts = rows["text"]
+    elif "\0" in (text := read_text(file.path)):
+        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
+    else:
+        texts = pl.Series([text.replace("\r", "\n")])
+    if not texts.str.contains(r"\S").any():
+        raise UserError(f"{file.path} has no text. Fill it, or take it out of pool.leakage.")
+    return texts

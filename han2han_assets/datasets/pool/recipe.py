@@ -1,0 +1,117 @@
+"""The `pool` section of the recipe. Each default is the card's value."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from han2han_assets.datasets.pool.reader import BUILT_IN
+from han2han_assets.inputs.upstreams import OKHC
+from han2han_assets.korean.reading import check_overrides
+from han2han_assets.korean.sentences import TERMINATORS
+from han2han_assets.pipeline.section import Files, Keys, Section, Share, Size, SomeFiles, TokenizerName, Whole
+
+CARD_FILES = OKHC.files(
+    *(f"news_archive_part_{part:03}_of_003.jsonl" for part in range(1, 4)),
+    "magazine.jsonl",
+    *(f"newslibrary_part_{part:03}_of_150.jsonl" for part in range(1, 11)),
+)
+PRIVATE = "(private)"  # in place of a leakage input's name
+CARD_TOKENIZER = "cadazar/han2han-rl"
+
+
+def _not_a_metadata_field(field: str) -> str:
+    if field.split(".")[0] in ("id", "year", "source", "corpus", "copyright", "url", "line"):
+        raise ValueError("should name the text, such as content.body or text")
+    return field
+
+
+def _import_path(reader: str, info: ValidationInfo) -> str:
+    if reader == BUILT_IN:
+        return reader
+    if not (found := re.fullmatch(r"(/.*/)?(\w+)(\.\w+)*:\w+(\.\w+)*", reader)):
+        raise ValueError(f"should be {BUILT_IN} or module:function")
+    folder = info.context or Path.cwd()
+    beside_recipe = (folder / f"{found[2]}.py").is_file() or (folder / found[2]).is_dir()
+    return str(folder / reader) if beside_recipe else reader
+
+
+def _overrides(readings: dict[str, str]) -> dict[str, str]:
+    readings = {word: unicodedata.normalize("NFC", reading) for word, reading in readings.items()}
+    check_overrides(readings)
+    return readings
+
+
+class Leakage(Keys):
+    ledger: Files = Field(default_factory=list)
+    """Documents that were already used: rows with `url`, `text` or both."""
+    eval_sentences: Files = Field(default_factory=list)
+    """Evaluation sentences, one on each line."""
+    articles: Files = Field(default_factory=list)
+    """Evaluation articles: rows with `text`."""
+    demo_article: Files = Field(default_factory=list)
+    """The demo article, as plain text."""
+
+
+class PoolRecipe(Section):
+    source_keys = ("files", "tokenizer", "text_field", "leakage")
+    other_pinned_keys = ("reader",)
+
+    files: SomeFiles = CARD_FILES
+    """Files in the OKHC layout: paths, globs or Hub files, read in this order."""
+    tokenizer: TokenizerName = CARD_TOKENIZER
+    """A Hub id, a folder or a tokenizer.json."""
+    text_field: Annotated[str, Field(pattern=r"^[\w -]+(\.[\w -]+)*$"), AfterValidator(_not_a_metadata_field)] = (
+        "content.body"
+    )
+    """The field that holds a document's text."""
+    leakage: Leakage = Leakage()
+    """Private data that must stay out of the pool. Each key is a path or a list of paths."""
+    min_year: Whole = 1890
+    """Earlier documents are dropped."""
+    terminators: str = TERMINATORS
+    """The marks that end a sentence when whitespace follows."""
+    min_length: Size = 10
+    """The fewest characters in a sentence."""
+    max_length: Size = 120
+    """The most characters in a sentence."""
+    min_hanja_ratio: Share = 0.15
+    """The smallest share of a sentence's characters that are Hanja."""
+    reader: Annotated[str, AfterValidator(_import_path)] = BUILT_IN
+    """What writes the transcription: built-in, or a function of one string, such as han2han_tools:transcribe."""
+    readings: Annotated[dict[str, str], AfterValidator(_overrides)] = Field(default_factory=dict)
+    """Your own readings for the built-in reader, such as {柳成龍: 류성룡}. They win over its dictionary."""
+    shingle_size: Annotated[Size, Field(le=64)] = 8
+    """Characters in a shingle, for matching documents to the ledger and to the eval documents."""
+    min_shingle_share: Share = 0.5
+    """The share of the shorter text's shingles that such a match needs."""
+    min_shared_shingles: Size = 30
+    """The number of shared shingles that such a match needs."""
+    eval_size: Size = 1024
+    """Sentences in the eval split."""
+    train_size: Size = 40_000
+    """Sentences in the train split."""
+    max_corpus_share: Annotated[Share, Field(gt=0)] = 0.5
+    """The largest share of train that one corpus may have."""
+    min_twin_jaccard: Annotated[Share, Field(gt=0)] = 0.5
+    """A sentence whose 4-grams are this like an eval sentence's stays out of train."""
+    seed: Whole = 0
+    """Seed of the document order."""
+
+    def portable(self, sample: bool = False) -> dict[str, Any]:
+        keys = super().portable(sample)
+        return keys | ({} if sample else {"leakage": {role: [PRIVATE] * len(files) for role, files in self.leakage}})
+
+    @model_validator(mode="after")
+    def _lengths_in_order(self) -> Self:
+        if self.min_length > self.max_length:
+            raise ValueError(f"min_length ({self.min_length}) is above max_length ({self.max_length})")
+        return self
+
+    @model_validator(mode="after")
+    def _readings_are_used(self) -> Self:
+        if self.readings and self.reader != BUILT_IN:
+            raise ValueError("`readings` apply only to the built-in reader. Remove them, or remove `reader`")
+        return self

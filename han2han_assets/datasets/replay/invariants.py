@@ -1,0 +1,56 @@
+"""What the card promises of both halves of the replay set."""
+
+import polars as pl
+
+from han2han_assets.datasets.masking import Masks, unmasked_rows
+from han2han_assets.datasets.replay.turns import BUCKET, RELEASED, sources_of, user_keys
+from han2han_assets.inputs.pins import Pin
+from han2han_assets.pipeline.dataset import Dataset, Finding, Stage
+from han2han_assets.storage.table import Table
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, role
+
+messages = pl.col("messages")
+
+
+def train_size(rows: Table, train_size: int) -> Finding:
+    """Train has exactly the recipe's number of rows."""
+    return rows.has_size(train_size)
+
+
+def validation_size(rows: Table, validation_size: int) -> Finding:
+    """Validation has exactly the recipe's number of rows."""
+    return rows.has_size(validation_size)
+
+
+def three_turns(rows: Table) -> Finding:
+    """Every row is exactly a system, a user and an assistant turn, and none is empty."""
+    roles = messages.list.eval(role.fill_null("")).list.join(" ")
+    return rows.read().filter(
+        roles.ne_missing(f"{SYSTEM} {USER} {ASSISTANT}") | messages.list.eval(is_blank(content)).list.any()
+    )
+
+
+def user_turns_disjoint(rows: Table, validation: Table) -> Finding:
+    """No user turn is in both splits, spacing and punctuation aside."""
+    train = rows.read()
+    return train.filter(user_keys(train["messages"]).is_in(user_keys(validation.read()["messages"]).implode()))
+
+
+def bucket_and_source(rows: Table, files: tuple[Pin, ...]) -> Finding:
+    """Every row has the instruction-following bucket, and its file's source."""
+    source = pl.col("file").replace_strict(sources_of(files))
+    misnamed = (source != "") & (pl.col("source") != source)  # the pins of earlier versions have none
+    return rows.read(*RELEASED, "file").filter((pl.col("bucket") != BUCKET) | misnamed)
+
+
+def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
+    """No turn holds personal data of a kind that the recipe masks."""
+    return unmasked_rows(rows, "messages", mask)
+
+
+def declare(dataset: Dataset, train: Stage, validation: Stage) -> None:
+    dataset.check(validation_size, validation)
+    dataset.check(train_size, train)
+    dataset.check(user_turns_disjoint, train)
+    for invariant in (three_turns, bucket_and_source, no_unmasked_pii):
+        dataset.check(invariant, validation, train)

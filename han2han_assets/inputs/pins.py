@@ -1,0 +1,49 @@
+"""An input file, fixed by its content."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from han2han_assets.errors import UserError
+from han2han_assets.storage.files import FileDigest
+
+
+class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
+    """One input file, fixed by its content."""
+
+    name: str  # free of local paths: a file name or a remote address
+    path: Path
+    checksum: Annotated[FileDigest, Field(alias="seal")]
+    repository: str | None = None
+    revision: str | None = None
+    license: str | None = None  # as a Hub repository declares it
+    asked: tuple[str, str] | None = None  # the remote tree and the path or glob that the recipe named
+    options: tuple[tuple[str, str], ...] = ()  # how this file is to be read, where files differ
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.name, self.checksum.digest, self.revision, self.license, self.options
+
+    def reads_as(self, other: "Pin") -> bool:
+        """Whether both have the same content, and are to be read in the same way."""
+        return (self.checksum.digest, self.options) == (other.checksum.digest, other.options)
+
+    def with_options(self, **options: str) -> "Pin":
+        return self.model_copy(update={"options": tuple(options.items())})
+
+    def verify(self) -> None:
+        if not self.checksum.holds(self.path):
+            file = f"The cached copy of {self.name}" if self.repository else self.path
+            raise UserError(f"{file} has changed or gone since it was pinned. Run `han2han build` again.")
+
+
+Inputs = dict[str, Pin | tuple[Pin, ...]]
+
+
+def pins_of(value: Pin | tuple[Pin, ...]) -> tuple[Pin, ...]:
+    return (value,) if isinstance(value, Pin) else value
+
+
+def all_pins(inputs: Inputs) -> list[Pin]:
+    return [pin for value in inputs.values() for pin in pins_of(value)]

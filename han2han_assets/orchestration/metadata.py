@@ -1,0 +1,117 @@
+"""What the UI shows of each asset and check. Counts are integers, so that it plots them across runs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dagster as dg
+
+from han2han_assets.orchestration.run import Run
+from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.dataset import Dataset, Stage
+from han2han_assets.pipeline.display import DisplayRows
+from han2han_assets.pipeline.lineage import column_lineage
+from han2han_assets.release.checks import plan_of
+from han2han_assets.release.exports import Export
+from han2han_assets.release.manifest import Manifest, StageSummary, Verdict
+from han2han_assets.release.markdown import table
+from han2han_assets.release.write import inputs_of
+
+Metadata = dict[str, Any]
+
+
+def column_schema(dataset: Dataset, stage: Stage) -> dg.TableSchema:
+    def column(name: str) -> dg.TableColumn:
+        constraints = dg.TableColumnConstraints(nullable=name in stage.nullable)
+        return dg.TableColumn(name, str(dataset.columns[name].dtype), dataset.columns[name].description, constraints)
+
+    return dg.TableSchema([column(name) for name in stage.columns])
+
+
+def of_head(build: Build) -> Metadata:
+    inputs = inputs_of(build)
+    rows = [(file.role, file.name, file.bytes, file.revision, file.xxh3_128) for file in inputs]
+    return _common(build) | {
+        "files": len(inputs),
+        "bytes": sum(file.bytes for file in inputs),
+        "inputs": dg.MetadataValue.md(table(["role", "file", "bytes", "revision", "XXH3-128"], rows)),
+        "recipe": dg.MetadataValue.json(build.section.portable(build.sample)),
+    }
+
+
+def of_stage(run: Run, name: str) -> Metadata:
+    build, built = run.build, run.stage(name)
+    rows, summary = built.table, StageSummary.of(built.table)
+    return _common(build) | {
+        "rows_in": summary.rows_in,
+        "rows_out": summary.rows,
+        "dagster/row_count": summary.rows,
+        **_prefixed("dropped/", {drop.reason: drop.rows for drop in summary.drops}),
+        **summary.tallies,
+        **_prefixed(f"{build.dataset.group}/", summary.groups),
+        "reused": built.reused == built.tasks,
+        "tasks_run": built.tasks - built.reused,
+        "tasks_reused": built.reused,
+        "dagster/column_schema": column_schema(build.dataset, rows.stage),
+        **_lineage(build, rows.stage),
+        "preview": _rows(run.preview(name)),
+    }
+
+
+def of_release(run: Run) -> Metadata:
+    build, reused = run.build, run.release()
+    manifest = Manifest.of(build.out, build.dataset)
+    files = [(path, file.rows, file.sha256) for path, file in manifest.files.items()]
+    rows = next(file.table for file in plan_of(build).files.values() if isinstance(file, Export))
+    return _common(build) | {
+        "funnel": _funnel(manifest),
+        "preview": _rows(run.preview(rows.stage.name)),
+        "dagster/column_schema": column_schema(build.dataset, rows.stage),
+        "files": dg.MetadataValue.md(table(["file", "rows", "SHA-256"], files)),
+        "folder": dg.MetadataValue.path(build.out / build.dataset.folder),
+        "reused": reused,
+        "dagster/row_count": sum(file.rows or 0 for file in manifest.files.values()),
+        **_prefixed("count/", manifest.counts),
+    }
+
+
+def of_verdict(verdict: Verdict) -> Metadata:
+    return {"first_offending_rows": _rows(verdict.offenders)} if verdict.offenders else {}
+
+
+def _common(build: Build) -> Metadata:
+    return {"data": "synthetic sample" if build.sample else "real"}
+
+
+def _prefixed(prefix: str, counts: Mapping[str, int]) -> dict[str, int]:
+    return {prefix + name: count for name, count in counts.items()}
+
+
+def _lineage(build: Build, stage: Stage) -> Metadata:
+    if not stage.after:
+        return {}
+    before = dg.AssetKey([build.dataset.name, stage.after.name])
+    sources = column_lineage(stage, build.steps(stage))
+    deps = {name: [dg.TableColumnDep(before, source) for source in columns] for name, columns in sources.items()}
+    computed = [f"{name} from {', '.join(columns)}" for name, columns in sources.items() if columns != [name]]
+    # Open-source Dagster stores column lineage but does not draw it, so it is also given in words.
+    return {"dagster/column_lineage": dg.TableColumnLineage(deps)} | (
+        {"computes": "; ".join(computed)} if computed else {}
+    )
+
+
+def _funnel(manifest: Manifest) -> dg.TableMetadataValue:
+    """Counts first, as the UI cuts off the right of a wide table."""
+    counts = ("rows", "dropped", "published") if manifest.published else ("rows", "dropped")
+    return _rows(
+        [
+            {name: None if (count := getattr(line, name)) is None else f"{count:,}" for name in counts}
+            | {"step": line.stage if line.dropped is None else line.step}
+            for line in manifest.funnel()
+        ]
+    )
+
+
+def _rows(rows: DisplayRows) -> dg.TableMetadataValue:
+    """Table cells are never read as markup."""
+    records = [dg.TableRecord({name: cell or "" for name, cell in row.items()}) for row in rows]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for row in rows[:1] for name in row]))

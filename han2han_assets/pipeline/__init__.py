@@ -1,0 +1,1 @@
+"""Declaring and running stages, steps and checks."""

@@ -1,0 +1,47 @@
+"""The surveys that every deduplication uses."""
+
+import numpy.typing as npt
+import polars as pl
+
+from han2han_assets.pipeline.steps import ROW, Survey, Value, columns_of, evaluate
+from han2han_assets.storage.table import Table
+from han2han_assets.text.near_duplicates import near_duplicates
+
+
+def repeats(table: Table, key: Value) -> pl.DataFrame:
+    """Each row (`ROW`) whose key an earlier row has, with the `first` such row.
+
+    A null key is no row's repeat.
+    Only a hash of each key is held in memory. Hashes only nominate: rows that share one are compared by their keys.
+    """
+    keys = (evaluate(batch, key) for batch in table.batches(*columns_of(key), size=1 << 15))
+    hashes = pl.concat([some.hash().set(some.is_null(), None) for some in keys])
+    ordered = hashes.drop_nulls().sort()
+    rows = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()).arg_true()
+    suspects = pl.DataFrame({ROW: rows, "key": _values_at(table, rows, key)})
+    return suspects.select(ROW, first=pl.col(ROW).min().over("key")).filter(pl.col(ROW) != pl.col("first"))
+
+
+def earlier_copy(table: Table, key: Value, *, named_by: pl.Expr) -> Survey:
+    """Adds `first_copy`: for a row whose key an earlier row has, the name of the first such row."""
+
+    def facts() -> pl.DataFrame:
+        found = repeats(table, key)
+        return found.select(ROW, first_copy=_values_at(table, found["first"], named_by))
+
+    return Survey(facts)
+
+
+def similar_copy(table: Table, key: Value, threshold: float, shingle_size: int, *, named_by: pl.Expr) -> Survey:
+    """Adds `partner` and `score`: the name of the earlier kept row that a row resembles, and their Jaccard."""
+
+    def facts() -> pl.DataFrame:
+        found = near_duplicates(len(table), lambda rows: _values_at(table, rows, key), threshold, shingle_size)
+        partners = _values_at(table, found["partner"], named_by)
+        return found.select(pl.col("row").alias(ROW), "score", partner=partners)
+
+    return Survey(facts)
+
+
+def _values_at(table: Table, rows: npt.ArrayLike | pl.Series, value: Value) -> pl.Series:
+    return evaluate(table.take(rows, columns_of(value)), value)

@@ -1,0 +1,101 @@
+"""The units of work: read one file, or take one batch through a stage's steps. Any worker can run them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from han2han_assets.inputs.pins import Pin
+from han2han_assets.pipeline.steps import ROW, Batch, Steps
+from han2han_assets.storage.records import Part, Parts, identity_of
+from han2han_assets.storage.store import Store
+from han2han_assets.storage.table import Table
+
+PART_BYTES = 24 << 20
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str
+    store: Store
+    columns: tuple[str, ...]
+    group: str | None
+
+    def __call__(self) -> list[Part]:
+        parts = list(self.parts())
+        Parts(parts=parts).save(self.store.record_path(self.key))
+        return parts
+
+    def parts(self) -> Iterator[Part]:
+        raise NotImplementedError
+
+    def _save(self, index: int, batch: Batch, *, start: int, rows_in: int, weight: int, input_digest: str = "") -> Part:
+        name = f"{self.key}-{index}"
+        groups = batch.evaluate(pl.col(self.group)).value_counts().rows() if self.group else []
+        columns = [column for column in self.columns if column in batch.added]
+        # Row numbers are stored from the batch's start, so the part stays valid when earlier files change.
+        within = pl.col(ROW) - start
+        return Part(
+            name=name,
+            input_digest=input_digest,
+            kept=self.store.write(name, "kept", batch.kept.select(within, *columns)),
+            dropped=self.store.write(name, "dropped", batch.dropped.with_columns(within)),
+            columns=columns,
+            rows_in=rows_in,
+            rows=batch.kept.height,
+            weight=weight,
+            tallies=dict(batch.tallies),
+            groups={str(group): count for group, count in groups},
+        )
+
+
+@dataclass(frozen=True)
+class ReadFile(Task):
+    file: Pin
+    read: Callable[..., Iterator[pl.DataFrame]]
+
+    def parts(self) -> Iterator[Part]:
+        self.file.verify()
+        for index, rows in enumerate(_regroup(self.read(file=self.file))):
+            rows = rows.with_columns(file=pl.lit(self.file.name)).with_row_index(ROW)
+            batch = Batch(rows, lambda _, columns: pl.DataFrame(), added=list(self.columns))
+            yield self._save(index, batch, start=0, rows_in=rows.height, weight=int(rows.estimated_size()))
+        self.file.verify()
+
+
+@dataclass(frozen=True)
+class RunSteps(Task):
+    steps: Steps
+    parent: Table
+    span: range  # the parent's parts that make up this batch
+
+    def parts(self) -> Iterator[Part]:
+        start, stop = (int(self.parent.starts[index]) for index in (self.span.start, self.span.stop))
+        batch = Batch(pl.int_range(start, stop, dtype=pl.UInt32, eager=True).to_frame(ROW), self.parent.take)
+        for step in self.steps:
+            batch.apply(step)
+        parts = self.parent.record.parts[self.span.start : self.span.stop]
+        weight = sum(part.weight for part in parts)
+        yield self._save(0, batch, start=start, rows_in=stop - start, weight=weight, input_digest=identity_of(parts))
+
+
+def spans_of(parts: list[Part]) -> Iterator[range]:
+    """Batches of neighbouring parts, so that a thousand small files do not make a thousand tasks."""
+    start = weight = 0
+    for index, part in enumerate(parts):
+        if index > start and weight + part.weight > PART_BYTES:
+            yield range(start, index)
+            start, weight = index, 0
+        weight += part.weight
+    yield range(start, len(parts))
+
+
+def _regroup(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    held: list[pl.DataFrame] = []
+    for frame in frames:
+        held.append(frame)
+        if sum(rows.estimated_size() for rows in held) >= PART_BYTES:
+            yield pl.concat(held, rechunk=True)
+            held = []
+    if held:
+        yield pl.concat(held, rechunk=True)

@@ -1,0 +1,1 @@
+"""What leaves a build: exported files, manifest, card, licences and publishing."""

@@ -1,0 +1,39 @@
+"""Decides what a release folder may send to the Hub."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from han2han_assets.errors import UserError
+from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.release.card import card_of
+from han2han_assets.release.manifest import CARD, Manifest
+from han2han_assets.storage.files import sha256_of
+
+NEVER_PUBLISHED = ("komagpie",)  # whatever files it was built from
+
+
+def objection(manifest: Manifest) -> str | None:
+    """Why a dataset may not be published."""
+    if manifest.sample:
+        return "it is the synthetic sample. Build from real data, with --hub or a recipe"
+    if manifest.dataset in NEVER_PUBLISHED:
+        return "its upstream repository states no licence, so it is never published"
+    if manifest.unlicensed:
+        remedy = "If you may pass them on, state their `license` or `copy_of` in the recipe, and build again"
+        return f"no licence is stated for {', '.join(manifest.unlicensed)}. {remedy}"
+    return None
+
+
+def release_files(dataset: Dataset) -> list[str]:
+    """What its release holds, built or not. A release function only plans, so it names its files given nothing."""
+    plan = dataset.release_plan
+    return list(plan.function(**dict.fromkeys(plan.parameters)).files)
+
+
+def files_to_send(folder: Path, manifests: Sequence[Manifest], allowed: Collection[str]) -> Mapping[str, Path | bytes]:
+    """The manifests' files, which must be among the `allowed`, and a card for those alone."""
+    files = {name: file for manifest in manifests for name, file in manifest.files.items()}
+    for name, file in files.items():
+        if name not in allowed or sha256_of(folder / name) != file.sha256:
+            raise UserError(f"{folder / name} is not as it was released. Run `han2han build` to restore it.")
+    return {CARD: card_of(manifests).encode()} | {name: folder / name for name in files}

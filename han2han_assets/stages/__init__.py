@@ -1,1 +1,0 @@
-"""The stage mechanism: how a dataset is declared, run, stored, checked and released."""

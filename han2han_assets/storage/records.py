@@ -1,0 +1,105 @@
+"""What is written down about a build, beside its rows."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from han2han_assets.inputs.pins import Inputs, Pin
+from han2han_assets.storage.files import FileDigest, fingerprint, write_text
+
+Description = Annotated[str, Field(alias="says")]
+
+
+class Stored(BaseModel, validate_by_name=True, serialize_by_alias=True):
+    """A model that is kept as JSON. An alias is a field's name in format 1."""
+
+
+class Record(Stored):
+    format: Literal[1] = 1
+
+    @classmethod
+    def load(cls, path: Path) -> Self | None:
+        """None if the file is missing or damaged."""
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def save(self, path: Path) -> None:
+        write_text(path, self.model_dump_json(indent=2) + "\n")
+
+
+class Provenance(Record):
+    """The inputs of a build, and the recipe section that they were pinned for."""
+
+    sample: bool
+    section: dict[str, Any]
+    inputs: Inputs
+    out: Path
+
+    def moved_to(self, out: Path) -> Self:
+        """With the inputs found again, if they moved along with the output folder."""
+
+        def found(pin: Pin) -> Pin:
+            moved = Path(os.path.normpath(out / os.path.relpath(pin.path, self.out)))
+            return pin.model_copy(update={"path": moved}) if out != self.out and pin.checksum.holds(moved) else pin
+
+        return self._with_pins(found)
+
+    def found_among(self, others: Iterable[Pin]) -> Self:
+        """With each input at the place of the other file that has its content."""
+        places = {pin.checksum.digest: {"path": pin.path, "checksum": pin.checksum} for pin in others}
+        return self._with_pins(lambda pin: pin.model_copy(update=places.get(pin.checksum.digest)))
+
+    def _with_pins(self, found: Callable[[Pin], Pin]) -> Self:
+        inputs = {
+            role: found(pins) if isinstance(pins, Pin) else tuple(map(found, pins))
+            for role, pins in self.inputs.items()
+        }
+        return self.model_copy(update={"inputs": inputs})
+
+
+class Part(Stored):
+    """A pair of files: the rows that a stage kept of one batch, and those that it dropped."""
+
+    name: str
+    input_digest: Annotated[str, Field(alias="behind")]  # the identity of the rows that went in
+    kept: FileDigest
+    dropped: FileDigest
+    columns: list[str]  # stored here; the others are found through the row numbers
+    rows_in: int
+    rows: int
+    weight: int  # bytes of source data behind it, which sizes the next stage's batches
+    tallies: dict[str, int]
+    groups: dict[str, int]
+
+
+class Parts(Record):
+    """The output of one task: one input file, or one batch."""
+
+    parts: list[Part]
+
+
+class StageRecord(Parts):
+    fingerprint: str
+    upstream: str  # the identity of the tables that it was made from
+    reasons: dict[str, str]
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self.parts)
+
+    def total(self, field: Literal["tallies", "groups"]) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for part in self.parts:
+            counts.update(getattr(part, field))
+        return dict(sorted(counts.items()))
+
+
+def identity_of(parts: list[Part]) -> str:
+    """By content, so that a stage which is run again to the same effect costs the later ones nothing."""
+    return fingerprint([(part.input_digest, part.kept.digest) for part in parts])

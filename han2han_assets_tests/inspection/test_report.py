@@ -1,0 +1,209 @@
+import re
+import shutil
+import warnings
+from html.parser import HTMLParser
+
+import numpy as np
+import polars as pl
+import pytest
+import yaml
+
+from han2han_assets.datasets.sample_tokenizer import write_byte_level
+from han2han_assets.inspection.report.bins import Bins
+from han2han_assets.inspection.report.chapter import Chapter
+from han2han_assets.inspection.report.page import render
+from han2han_assets.inspection.report.spread import spread
+from han2han_assets.recipe import load_recipe
+from han2han_assets_tests import support
+from han2han_assets_tests.support import RESERVED, SECRET, Project, okhc, sentence, write_jsonl
+
+CORPUS = "<img src=x>$\\a$ 개벽"
+SCRIPT = '</p><script src="//a.example">`x` [a](b)'
+FILE = "<iframe>&amp;.jsonl"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.html, self.tags, self.attributes, self.texts, self.labels = html, [], [], [], []
+        self.feed(html)
+        self.text = " ".join(self.texts)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        (self.labels if self.tags[-1:] == ["text"] else self.texts).append(data)
+
+    def values(self, attribute):
+        return [value for name, value in self.attributes if name == attribute]
+
+
+def report(project):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        result = project.han2han("report")
+    assert result.exit_code == 0, result.output
+    return Page((project.out / "report.html").read_text(encoding="utf-8"))
+
+
+def chapter(project):
+    return Chapter(load_recipe(project.config).released(project.dataset))
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("hostile"))
+    support.write_corpus(project.folder)
+    rows = [okhc(f"h{n}", " ".join(sentence(300 + n, k) for k in range(5)), corpus=CORPUS) for n in range(20)]
+    rows += [okhc("markup", SCRIPT, corpus=CORPUS), okhc("<b>", "", year=None), okhc("quote", f"ぬ{SECRET}")]
+    write_jsonl(project.folder / FILE, rows)
+    project.set(files=["[abc].jsonl", FILE])
+    project.build()
+    return project
+
+
+@pytest.fixture(scope="module")
+def page(hostile):
+    return report(hostile)
+
+
+@pytest.fixture
+def copy(hostile, page, tmp_path):
+    return Project(shutil.copytree(hostile.folder, tmp_path / "elsewhere"))
+
+
+def test_data_stays_text(page):
+    assert not {"script", "img", "iframe", "link", "object", "image"} & set(page.tags)
+    assert all(data in page.text for data in (CORPUS, SCRIPT, FILE))
+    assert page.labels.count(CORPUS) == 2
+
+
+def test_nothing_private_shows(page):
+    shown = page.text + page.html
+    for private in (SECRET[:8], RESERVED[:8], sentence(3, 0)[:5], "archive.example/a3", "ぬ"):
+        assert private not in shown
+    assert "3 rows withheld" in page.text
+    assert "朝鮮□의 新聞 記事이다." in page.text
+    assert "1889 < 1890" in page.text
+
+
+def test_the_page_refers_to_nothing_but_itself(hostile, page):
+    targets = [*page.values("href"), *page.values("xlink:href"), *re.findall(r"url\((.*?)\)", page.html)]
+    assert set(targets) <= {f"#{name}" for name in page.values("id")}
+    assert not page.values("src")
+    assert "@import" not in page.html
+    assert str(hostile.folder) not in page.html
+    assert "ynthetic" not in page.text
+
+
+def test_the_figures_are_those_of_the_stats(hostile, page):
+    stats = hostile.stats()
+    cells = dict(re.findall(r'data-count="(\w+)">(?:<b>)?([\d,]+)<', page.html))
+    assert cells == {name: f"{stats['counts'][name]:,}" for name in cells}
+    assert {drop["reason"] for stage in stats["stages"] for drop in stage["drops"]} - set(cells) == {"not_drawn"}
+    for corpus in stats["facts"]["train"]:
+        assert f"{corpus['sentences'] / 200:.1%}" in page.labels
+    assert "cap on train: 50%" in page.labels
+
+
+def test_measures_are_those_of_the_released_files(hostile):
+    for split in chapter(hostile).splits:
+        rows = hostile.split(split.split)
+        assert split.values["length in characters"].to_list() == rows["target"].str.len_chars().to_list()
+        assert split.groups.to_list() == rows["corpus"].to_list()
+
+
+def test_published_counts_stand_beside_ours(hostile):
+    found = chapter(hostile)
+    found.splits = []
+    counts = found.manifest.counts
+    found.manifest.published = {"documents": counts["documents"] + 1000, "length": counts["length"]}
+    assert {"-1,000", "same"} <= {text.strip() for text in Page(render([found])).texts}
+
+
+def test_the_same_build_gives_the_same_bytes_anywhere(copy, page):
+    assert report(copy).html == page.html
+
+
+def test_what_an_interrupted_report_left_is_cleared(copy):
+    ours, theirs = (copy.out / f"report.html.{middle}.tmp" for middle in ("0123abcd", "my-draft"))
+    ours.touch(), theirs.touch()
+    report(copy)
+    assert (ours.exists(), theirs.exists()) == (False, True)
+
+
+def test_a_damaged_release_is_a_failed_check(copy, page):
+    assert not page.values("data-failed")
+    (copy.out / "han2han-rl-data/pool/eval.parquet").write_bytes(b"damaged")
+    damaged = report(copy)
+    assert damaged.values("data-failed") == ["files_match_manifest", "files_match_stages"]
+    assert str(copy.folder) not in damaged.html
+
+
+def test_damaged_stages_leave_their_parts_out(copy):
+    for path in (copy.out / ".work/pool/clean").glob("*.kept.arrow"):
+        path.write_bytes(b"damaged")
+    damaged = report(copy)
+    assert "rows_add_up" in damaged.values("data-failed")
+    assert "Not shown." in damaged.text
+    assert str(copy.folder) not in damaged.html
+
+
+def test_no_row_shows_once_a_leakage_input_has_changed(built):
+    (built.folder / "eval.txt").write_text("다른 文章이 여기에 잇다.\n", encoding="utf-8")
+    found = chapter(built)
+    assert not found.examples
+    assert "has changed" in found.gaps["examples"]
+    assert str(built.folder) not in found.gaps["examples"]
+
+
+def test_another_file_is_not_overwritten(copy):
+    (path := copy.out / "report.html").write_text("<!doctype html>\nmine")
+    result = copy.han2han("report")
+    assert result.exit_code == 1
+    assert "not overwritten" in result.output
+    assert path.read_text() == "<!doctype html>\nmine"
+
+
+def test_rows_dropped_before_the_masking_are_masked(tmp_path):
+    def row(question, role="assistant"):
+        return {"messages": [{"role": "user", "content": question}, {"role": role, "content": "네, 알겠습니다."}]}
+
+    rows = [row("kim@mail.example.com 또는 010-2345-6789로 연락 주세요.", "tool"), row("안녕하세요?")]
+    write_jsonl(tmp_path / "chat.jsonl", rows)
+    write_byte_level(tmp_path / "tokenizer.json")
+    source = {"name": "mine", "files": "chat.jsonl", "layout": "messages", "lang": "ko", "license": "MIT"}
+    project = Project.of(tmp_path, "keural", sources=[source], tokenizer="tokenizer.json")
+    project.build()
+    page = report(project)
+    assert "연락 주세요" in page.text
+    assert "kim@" not in page.html
+    assert "2345-6789" not in page.html
+    assert "distinct openings" in page.text
+
+
+def test_the_sample_is_called_synthetic_at_the_top(tmp_path):
+    project = Project(tmp_path, "komagpie")
+    project.config.write_text(yaml.safe_dump({"sample": True, "out": "out"}))
+    project.build()
+    assert "Synthetic sample." in report(project).html.partition("<table")[0]
+
+
+@pytest.mark.parametrize(
+    "values", [[7], [0.5, 0.5], [1896, 1955], [2, 4, 24], [0.15, 1.0], [*range(1000), 10**6], [0] * 500 + [90]]
+)
+def test_bins_hold_every_value(values):
+    bins = Bins.of(pl.Series(values))
+    assert bins.shares(pl.Series(values)).sum() == pytest.approx(1)
+    assert bins.open_ended == (max(values) > bins.edges[-1])
+    assert len(bins.edges) < 35
+
+
+def test_spread_reaches_both_ends_and_repeats_nothing():
+    assert spread(3, 5).tolist() == [0, 1, 2]
+    assert spread(0, 5).tolist() == []
+    some = spread(2_600_000, 50_000)
+    assert len(np.unique(some)) == 50_000
+    assert some[0] < 52 and 2_600_000 - 52 <= some[-1] < 2_600_000
