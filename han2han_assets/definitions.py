@@ -1,9 +1,28 @@
-"""Dagster's entry point. `HAN2HAN_CONFIG` names the recipe; without it, the synthetic sample is built."""
+"""Dagster's entry point. `HAN2HAN_CONFIG` names the recipe; without it, the synthetic sample is built.
+
+`defs` is for merging with your own definitions. When Dagster loads this module by itself, it takes `standalone`.
+"""
+
+from typing import Any
+
+import dagster as dg
 
 from han2han_assets.cli.tuning import tune_process
 
-tune_process()
 
-from han2han_assets.orchestration.factory import definitions_from_environment  # noqa: E402
+@dg.definitions
+def standalone() -> dg.Definitions:
+    """Return the definitions for a process that serves only them."""
+    tune_process()
+    from han2han_assets.orchestration.factory import standalone_definitions
 
-defs = definitions_from_environment()
+    return standalone_definitions()
+
+
+def __getattr__(name: str) -> Any:
+    if name != "defs":
+        raise AttributeError(name)
+    from han2han_assets.orchestration.factory import build_definitions
+    from han2han_assets.recipe import recipe_from_environment
+
+    return build_definitions(recipe_from_environment())

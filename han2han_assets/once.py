@@ -14,8 +14,8 @@ def once(function: Function) -> Function:
     lock = threading.RLock()
 
     @functools.wraps(function)
-    def wrapper(*args: Any) -> Any:
+    def wrapper(*args: Any, **keywords: Any) -> Any:
         with lock:
-            return cached(*args)
+            return cached(*args, **keywords)
 
     return cast(Function, wrapper)

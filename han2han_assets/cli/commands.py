@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 _PATH = click.Path(path_type=Path)
+_SET = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a recipe key, as in pool.seed=3."
+)
 
 
 class _Commands(click.Group):
@@ -47,16 +51,26 @@ def with_recipe(command: Command) -> Command:
     @click.option("--config", "-c", type=_PATH, help="The recipe file.  [env: HAN2HAN_CONFIG]")
     @click.option("--out", type=_PATH, help="The output folder, in place of the recipe's.  [env: HAN2HAN_OUT]")
     @click.option("--hub", is_flag=True, help="Use the real defaults (Hub files and tokenizers) without a recipe.")
+    @_SET
     @wraps(command)
-    def wrapper(config: Path | None, out: Path | None, hub: bool, **options: object) -> None:
-        from han2han_assets import recipe
-
-        reclaim_interrupts()
-        given = {recipe.CONFIG_VARIABLE: config, recipe.OUT_VARIABLE: out, recipe.HUB_VARIABLE: hub}
-        os.environ.update({name: str(value) for name, value in given.items() if value})
-        command(recipe.recipe_from_environment(), **options)
+    def wrapper(
+        config: Path | None, out: Path | None, hub: bool, overrides: tuple[str, ...], **options: object
+    ) -> None:
+        command(_load_recipe(config, overrides, out, hub), **options)
 
     return wrapper
+
+
+def _load_recipe(
+    config: Path | None, overrides: tuple[str, ...], out: Path | None = None, hub: bool = False
+) -> "Recipe":
+    from han2han_assets import recipe
+
+    reclaim_interrupts()
+    given: dict[str, object] = {recipe.CONFIG_VARIABLE: config, recipe.OUT_VARIABLE: out, recipe.HUB_VARIABLE: hub}
+    given[recipe.SET_VARIABLE] = overrides and json.dumps(overrides)
+    os.environ.update({name: str(value) for name, value in given.items() if value})
+    return recipe.recipe_from_environment()
 
 
 @han2han.command()
@@ -88,10 +102,11 @@ def check(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
 @with_recipe
 def ui(recipe: "Recipe", port: int) -> None:
     """Serve Dagster's web UI on this machine only."""
-    from han2han_assets.orchestration.home import prepare_home
+    from han2han_assets.orchestration.home import prepare_home, starts_runs_at_once
 
-    prepare_home()
-    server = [sys.executable, "-m", "dagster_webserver", "--host", "127.0.0.1", "--port", str(port)]
+    # A home that is not ours may queue its runs, which takes Dagster's daemon too.
+    program = ["dagster_webserver"] if starts_runs_at_once(prepare_home()) else ["dagster", "dev"]
+    server = [sys.executable, "-m", *program, "--host", "127.0.0.1", "--port", str(port)]
     os.execv(sys.executable, [*server, "--module-name", "han2han_assets.definitions"])
 
 
@@ -127,6 +142,21 @@ def explain(recipe: "Recipe", query: str, datasets: tuple[str, ...], limit: int,
 
 
 @han2han.command()
+@click.argument("asset")
+@click.option("--dropped", is_flag=True, help="The rows that it dropped, with `reason` and `why`.")
+@click.option("--where", metavar="SQL", help="Only the rows where this condition holds.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Only this many, at random.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of that sample.")
+@click.option("--output", "-o", type=_PATH, help="Write a .csv, .jsonl or .parquet file; - prints JSON Lines.")
+@with_recipe
+def rows(recipe: "Recipe", asset: str, **options: Any) -> None:
+    """Show or write the rows of ASSET, such as pool/clean. Private text is masked or withheld."""
+    from han2han_assets.cli import listing
+
+    listing.rows(recipe, asset, **options)
+
+
+@han2han.command()
 @click.argument("datasets", nargs=-1, metavar="[DATASET]...")
 @with_recipe
 def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
@@ -141,12 +171,12 @@ def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
 @click.argument("b", type=_PATH)
 @click.option("--limit", type=click.IntRange(0), default=5, show_default=True, help="Rows to show of each change.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def diff(a: Path, b: Path, limit: int, as_json: bool) -> None:
+@click.option("--config", "-c", type=_PATH, help="A recipe that names your own datasets.  [env: HAN2HAN_CONFIG]")
+def diff(a: Path, b: Path, limit: int, as_json: bool, config: Path | None) -> None:
     """Compare two output folders: recipe keys, inputs, counts, and the rows of each split."""
     from han2han_assets.cli import diffing
 
-    reclaim_interrupts()
-    diffing.diff(a, b, limit=limit, as_json=as_json)
+    diffing.diff(_load_recipe(config, ()).catalog, a, b, limit=limit, as_json=as_json)
 
 
 def with_prompt_draw(command: Command) -> Command:
@@ -183,7 +213,8 @@ def score(recipe: "Recipe", file: Path, size: int, seed: int, as_json: bool) -> 
 @han2han.command()
 @click.argument("file", type=click.File("rb"), default="-")
 @click.option("--config", "-c", type=_PATH, envvar="HAN2HAN_CONFIG", help="Use this recipe's reader and overrides.")
-def transcribe(file: BufferedIOBase, config: Path | None) -> None:
+@_SET
+def transcribe(file: BufferedIOBase, config: Path | None, overrides: tuple[str, ...]) -> None:
     """Mixed script in, Hangul out, line for line.
 
     Reads FILE, or standard input.
@@ -191,9 +222,7 @@ def transcribe(file: BufferedIOBase, config: Path | None) -> None:
     from han2han_assets.cli.transcribing import recipe_reader, transcribe_stream
     from han2han_assets.korean import reading
 
-    if config:
-        os.environ["HAN2HAN_CONFIG"] = str(config)
-    read = recipe_reader() if config else reading.transcribe
+    read = recipe_reader(_load_recipe(config, overrides)) if config or overrides else reading.transcribe
     reclaim_interrupts()
     for block in transcribe_stream(file, getattr(file, "name", "<stdin>"), read):
         click.echo(block, nl=False)

@@ -1,17 +1,16 @@
 """`han2han diff`."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
-from han2han_assets.cli.terminal import print_table, say
-from han2han_assets.datasets.catalog import DATASETS
+from han2han_assets.cli.terminal import notify, print_table, say
 from han2han_assets.errors import UserError
 from han2han_assets.inspection.diff import ChangedRows, ComparedRelease, DatasetDiff, Kind, Outcome, SplitDiff, compare
 from han2han_assets.pipeline.dataset import Dataset
-from han2han_assets.recipe import Recipe
-from han2han_assets.release.manifest import Input, Manifest, manifest_path, stats_path
+from han2han_assets.release.manifest import Input, Manifest, labelled
 
 _OUTCOMES: dict[Outcome, str] = {
     "same": "nothing differs",
@@ -24,30 +23,27 @@ _OUTCOMES: dict[Outcome, str] = {
 }
 
 
-def diff(a: Path, b: Path, *, limit: int, as_json: bool) -> None:
-    old, new = _sides(a), _sides(b)
-    diffs = {
-        name: compare(old[name], new[name], limit) for name in DATASETS if old[name].manifest or new[name].manifest
-    }
+def diff(catalog: Mapping[str, Dataset], a: Path, b: Path, *, limit: int, as_json: bool) -> None:
+    old, new = _sides(catalog, a), _sides(catalog, b)
+    diffs = {name: compare(old[name], new[name], limit) for name in catalog if old[name].manifest or new[name].manifest}
     if as_json:
         found = {"a": str(a), "b": str(b), "datasets": {name: each.model_dump() for name, each in diffs.items()}}
         click.echo(json.dumps(found, indent=2))
         return
     for label, out, sides in (("A", a, old), ("B", b, new)):
         sample = any(side.manifest and side.manifest.sample for side in sides.values())
-        say(f"{label}: {out}{' (synthetic sample)' * sample}")
+        say(f"{label}: {labelled(str(out), sample)}")
     for name, each in diffs.items():
-        _print(DATASETS[name], each)
+        _print(catalog[name], each)
 
 
-def _sides(out: Path) -> dict[str, ComparedRelease]:
-    def side(name: str, dataset: Dataset) -> ComparedRelease:
-        was_built = manifest_path(out / dataset.folder, name).exists() or stats_path(out, name).exists()
-        return ComparedRelease(
-            dataset, out, type(Recipe().section(name)), Manifest.of(out, dataset) if was_built else None
-        )
-
-    sides = {name: side(name, dataset) for name, dataset in DATASETS.items()}
+def _sides(catalog: Mapping[str, Dataset], out: Path) -> dict[str, ComparedRelease]:
+    sides = {
+        name: ComparedRelease(dataset, out, Manifest.of(out, dataset) if Manifest.expected(out, dataset) else None)
+        for name, dataset in catalog.items()
+    }
+    if unknown := [path.stem for path in out.glob("stats/*.json") if path.stem not in catalog and Manifest.load(path)]:
+        notify(f"{', '.join(unknown)} in {out} is not compared. Name the recipe that declares it, with --config.")
     if not any(side.manifest for side in sides.values()):
         problem = f"Nothing is built in {out}" if out.is_dir() else f"{out} is not a folder"
         raise UserError(f"{problem}. Name an output folder of `han2han build`: the one that holds stats/.")

@@ -12,9 +12,9 @@ from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.evaluation.answers import read_answers
 from han2han_assets.evaluation.metrics import METRICS, score_answers
 from han2han_assets.evaluation.prompts import DIRECTIONS, draw_prompts, eval_sentences
-from han2han_assets.inputs.pins import pins_of
 from han2han_assets.pipeline.build import Build
 from han2han_assets.recipe import Recipe
+from han2han_assets.release.manifest import labelled
 from han2han_assets.text.tokenizer import Tokenizer, load_tokenizer
 
 
@@ -40,7 +40,7 @@ def score(recipe: Recipe, file: Path, *, size: int, seed: int, as_json: bool) ->
         (way.title, *("-" if value is None else f"{value:.3f}" for value in scores[way.name].values()))
         for way in DIRECTIONS
     ]
-    say(f"{size:,} eval sentences, seed {seed}{' (synthetic sample)' * build.sample}", "bold")
+    say(labelled(f"{size:,} eval sentences, seed {seed}", build.sample), "bold")
     _print_columns([("direction", *METRICS), *rows])
     say("Han2Han's formulas are unpublished and may differ: see docs/evaluation.md.", "dim")
 
@@ -53,5 +53,5 @@ def _print_columns(rows: Sequence[Sequence[str]]) -> None:
 
 
 def _tokenizer(build: Build) -> Tokenizer:
-    (pin,) = pins_of(build.head.inputs["tokenizer"])
+    (pin,) = build.pins("tokenizer")
     return load_tokenizer(pin)

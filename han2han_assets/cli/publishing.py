@@ -1,35 +1,35 @@
 """`han2han publish`."""
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 
-from han2han_assets.cli.building import built, check_runs, known
-from han2han_assets.cli.terminal import errors, print_table, say
-from han2han_assets.datasets.catalog import DATASETS
+from han2han_assets.cli.building import check_runs
+from han2han_assets.cli.terminal import notify, print_table, say
 from han2han_assets.errors import UserError
 from han2han_assets.inputs import hub, uploads
-from han2han_assets.orchestration.run import exclusive
 from han2han_assets.recipe import Recipe
 from han2han_assets.release.manifest import Manifest
-from han2han_assets.release.publish import files_to_send, objection, release_files
-
-_notify = partial(say, style="yellow", to=errors)
+from han2han_assets.release.publish import files_to_send, objection
+from han2han_assets.storage.store import exclusive
 
 
 def publish(recipe: Recipe, name: str, repository: str, *, public: bool, dry_run: bool) -> None:
     out = Path(recipe.out)
-    folder = name if name in {each.folder for each in DATASETS.values()} else DATASETS[known([name])[0]].folder
-    paths = {each.name: release_files(each) for each in DATASETS.values() if each.folder == folder}
+    folder = (
+        name
+        if name in {each.folder for each in recipe.catalog.values()}
+        else recipe.catalog[recipe.known([name])[0]].folder
+    )
+    paths = {each.name: list(each.files) for each in recipe.catalog.values() if each.folder == folder}
     uploads.require_name(repository)
-    built(recipe, [name] if name in DATASETS else [])
-    with exclusive(out, _notify):
+    recipe.built([name] if name in recipe.catalog else [])
+    with exclusive(out, notify):
         manifests = _publishable(recipe, name, folder)
         if not uploads.has_token():
             missing = f"Publishing needs a Hub token with write access: {hub.LOG_IN}."
             if not dry_run:
                 raise UserError(missing)
-            _notify(missing)
+            notify(missing)
         datasets = [manifest.dataset for manifest in manifests]
         check_runs(recipe, datasets)
         files = files_to_send(out / folder, manifests, [path for each in datasets for path in paths[each]])
@@ -49,16 +49,16 @@ def publish(recipe: Recipe, name: str, repository: str, *, public: bool, dry_run
 
 def _publishable(recipe: Recipe, name: str, folder: str) -> list[Manifest]:
     """The datasets of the folder that may be sent. A refusal of the named one stops all."""
-    released, manifests = built(recipe, []), []
-    for dataset in (dataset for dataset in DATASETS.values() if dataset.folder == folder):
+    released, manifests = recipe.built([]), []
+    for dataset in (dataset for dataset in recipe.catalog.values() if dataset.folder == folder):
         manifest = Manifest.of(Path(recipe.out), dataset) if dataset.name in released else None
-        reason = objection(manifest) if manifest else "it is not built"
+        reason = objection(dataset, manifest) if manifest else "it is not built"
         if manifest and not reason:
             manifests.append(manifest)
         elif manifest and (manifest.sample or dataset.name == name):
             raise UserError(f"{name} cannot be published: {reason}.")
         else:
-            _notify(f"{dataset.name} is left out: {reason}.")
+            notify(f"{dataset.name} is left out: {reason}.")
     if not manifests:
         raise UserError(f"{folder} holds no dataset that can be published.")
     return manifests
@@ -71,10 +71,10 @@ def _inspect(repository: str, *, public: bool, dry_run: bool) -> uploads.Existin
     except uploads.OutOfReach as error:
         if not dry_run:
             raise
-        _notify(f"{error} So its visibility and its files to delete are not known.")
+        notify(f"{error} So its visibility and its files to delete are not known.")
         return None
     if not existing and not uploads.has_token():
-        _notify(f"{repository} is new or private. Without a token, its files to delete are not known.")
+        notify(f"{repository} is new or private. Without a token, its files to delete are not known.")
     elif not existing:
         say(f"{repository} is new, and will be {'public' if public else 'private'}.")
     elif existing.private is None:
@@ -82,7 +82,7 @@ def _inspect(repository: str, *, public: bool, dry_run: bool) -> uploads.Existin
     elif not existing.private and not public:
         raise UserError(f"{repository} is public. Add --public to write to it, or name another repository.")
     elif existing.private and public:
-        _notify(f"{repository} is private and stays so, despite --public. Change that in its settings on the Hub.")
+        notify(f"{repository} is private and stays so, despite --public. Change that in its settings on the Hub.")
     else:
         say(f"{repository} exists, and is {'public' if public else 'private'}.")
     return existing
@@ -94,4 +94,4 @@ def _print_plan(files: Mapping[str, Path | bytes], stale: list[str], foreign: li
     print_table(None, ["", "file", "bytes"], rows)
     if foreign:
         names = ", ".join(foreign[:5]) + f" and {len(foreign) - 5:,} more" * (len(foreign) > 5)
-        _notify(f"The repository's other files stay, and the card does not describe them: {names}.")
+        notify(f"The repository's other files stay, and the card does not describe them: {names}.")

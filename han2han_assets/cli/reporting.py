@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from han2han_assets.cli.building import built
-from han2han_assets.cli.terminal import errors, say
+from han2han_assets.cli.terminal import notify, say
 from han2han_assets.errors import UserError
 from han2han_assets.inspection.report.chapter import Chapter
 from han2han_assets.inspection.report.page import is_report, render
-from han2han_assets.orchestration.run import exclusive
 from han2han_assets.recipe import Recipe
+from han2han_assets.release.manifest import labelled
 from han2han_assets.storage.files import clear_leftovers, write_text
+from han2han_assets.storage.store import exclusive
 
 
 def report(recipe: Recipe, datasets: Sequence[str]) -> None:
-    names = built(recipe, datasets)
+    names = recipe.built(datasets)
     path = Path(recipe.out) / "report.html"
-    with exclusive(path.parent, _notify):
+    with exclusive(path.parent, notify):
         if (path.exists() or path.is_symlink()) and not is_report(path):
             raise UserError(f"{path} is not an earlier report, so it is not overwritten. Move it, then try again.")
         chapters = [Chapter(recipe.released(name)) for name in names]
@@ -24,11 +24,7 @@ def report(recipe: Recipe, datasets: Sequence[str]) -> None:
         write_text(path, render(chapters))
     for chapter in chapters:
         if chapter.failed:
-            _notify(f"Checks of {chapter.dataset.name} fail. The report says which.")
+            notify(f"Checks of {chapter.dataset.name} fail. The report says which.")
         for problem in dict.fromkeys(chapter.gaps.values()):
-            _notify(f"Part of {chapter.dataset.name} is not shown: {problem}")
-    say(f"Wrote {path}: {', '.join(names)}{' (synthetic sample)' * chapters[0].manifest.sample}.")
-
-
-def _notify(message: str) -> None:
-    say(message, "yellow", to=errors)
+            notify(f"Part of {chapter.dataset.name} is not shown: {problem}")
+    say(f"Wrote {path}: {labelled(', '.join(names), chapters[0].manifest.sample)}.")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import yaml
 from pydantic import BaseModel
 
-from han2han_assets.recipe import HUB_DATASETS, Recipe
+from han2han_assets.pipeline.section import Section
+from han2han_assets.recipe.model import HUB_DATASETS, recipe_model
 
 _INTRODUCTION = """\
 # A han2han recipe. Each key is shown with its default: remove the # before a key to change it.
@@ -14,12 +15,13 @@ _INTRODUCTION = """\
 
 
 def template() -> str:
-    return _INTRODUCTION + "".join(f"{line}\n" for line in _lines(Recipe(), ""))
+    return _INTRODUCTION + "".join(f"{line}\n" for line in _lines(recipe_model()(), ""))
 
 
 def _lines(model: BaseModel, indent: str) -> Iterator[str]:
     values = model.model_dump(mode="json", exclude_none=True)
-    for name, field in type(model).model_fields.items():
+    # A dataset's own keys come before those that all have.
+    for name, field in sorted(type(model).model_fields.items(), key=lambda item: item[0] in Section.model_fields):
         yield from [""] * (not indent)
         yield f"{indent}## {field.description}"
         if isinstance(inner := getattr(model, name), BaseModel):

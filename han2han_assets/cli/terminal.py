@@ -12,7 +12,7 @@ from rich.text import Text
 from han2han_assets.cli.interrupts import on_interrupt
 from han2han_assets.errors import printable
 from han2han_assets.pipeline import build
-from han2han_assets.release.manifest import Verdict
+from han2han_assets.pipeline.checks import Verdict
 
 _MAX_BARS = 8
 
@@ -22,6 +22,10 @@ errors = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 def say(text: str, style: str | None = None, *, to: Console = console) -> None:
     to.print(printable(text), style=style, soft_wrap=True)
+
+
+def notify(message: str) -> None:
+    say(message, "yellow", to=errors)
 
 
 def print_table(title: str | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -3,8 +3,12 @@
 import codecs
 from collections.abc import Callable, Iterator
 from io import BufferedIOBase
+from typing import TYPE_CHECKING, cast
 
 from han2han_assets.errors import UserError
+
+if TYPE_CHECKING:
+    from han2han_assets.recipe import Recipe
 
 _BLOCK_BYTES = 4 << 20
 
@@ -23,13 +27,13 @@ def transcribe_stream(source: BufferedIOBase, name: str, read: Callable[[str], s
         line += data.count(b"\n")
 
 
-def recipe_reader() -> Callable[[str], str]:
+def recipe_reader(recipe: "Recipe") -> Callable[[str], str]:
     """The reader and the overrides of the recipe."""
     import polars as pl
 
     from han2han_assets.datasets.pool.reader import column_reader
-    from han2han_assets.recipe import recipe_from_environment
+    from han2han_assets.datasets.pool.recipe import PoolRecipe
 
-    pool = recipe_from_environment().pool
+    pool = cast(PoolRecipe, recipe.section("pool"))
     read = column_reader(pool.reader, pool.readings)
     return lambda text: "\n".join(read(pl.Series(text.split("\n"))))

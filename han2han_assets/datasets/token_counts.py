@@ -3,7 +3,7 @@
 import polars as pl
 
 from han2han_assets.inputs.pins import Pin
-from han2han_assets.pipeline.steps import Add, Call
+from han2han_assets.pipeline.steps import Add, Map
 from han2han_assets.storage.table import Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
@@ -11,7 +11,7 @@ SPOT_CHECKS = 1024  # rows of a split that a build's checks send through the tok
 
 
 def count_tokens(column: str, tokenizer: Pin) -> Add:
-    return Add("token_count", Call(lambda texts: load_tokenizer(tokenizer).count(texts), column))
+    return Add("token_count", Map(lambda texts: load_tokenizer(tokenizer).count(texts), column))
 
 
 def miscounted(rows: Table, column: str, tokenizer: Pin, allowed: range, thorough: bool) -> pl.DataFrame:

@@ -1,12 +1,22 @@
 """An input file, fixed by its content."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from han2han_assets.errors import UserError
 from han2han_assets.storage.files import FileDigest
+
+Options = TypeVar("Options", bound=BaseModel)
+
+
+def _from_pairs(options: Any) -> Any:
+    """Read the options of version 0.1.0: pairs of texts, some of them JSON."""
+    if isinstance(options, dict):
+        return options
+    return {name: json.loads(text) if text.startswith(("{", "[")) else text for name, text in options}
 
 
 class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
@@ -19,7 +29,10 @@ class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True
     revision: str | None = None
     license: str | None = None  # as a Hub repository declares it
     asked: tuple[str, str] | None = None  # the remote tree and the path or glob that the recipe named
-    options: tuple[tuple[str, str], ...] = ()  # how this file is to be read, where files differ
+    options: Annotated[dict[str, Any], BeforeValidator(_from_pairs)] = {}  # how it is read, where files differ
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.checksum.digest))
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -29,8 +42,11 @@ class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True
         """Whether both have the same content, and are to be read in the same way."""
         return (self.checksum.digest, self.options) == (other.checksum.digest, other.options)
 
-    def with_options(self, **options: str) -> "Pin":
-        return self.model_copy(update={"options": tuple(options.items())})
+    def with_options(self, options: BaseModel) -> "Pin":
+        return self.model_copy(update={"options": options.model_dump(mode="json")})
+
+    def options_as(self, model: type[Options]) -> Options:
+        return model.model_validate(self.options)
 
     def verify(self) -> None:
         if not self.checksum.holds(self.path):
@@ -38,7 +54,8 @@ class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True
             raise UserError(f"{file} has changed or gone since it was pinned. Run `han2han build` again.")
 
 
-Inputs = dict[str, Pin | tuple[Pin, ...]]
+Pins = tuple[Pin, ...]
+Inputs = dict[str, Pin | Pins]
 
 
 def pins_of(value: Pin | tuple[Pin, ...]) -> tuple[Pin, ...]:

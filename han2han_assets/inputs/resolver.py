@@ -103,7 +103,7 @@ class Resolver:
 
     def _remote(self, key: str, address: Address) -> list[Pin]:
         if held := self._intact_pins(address):
-            return [pin.model_copy(update={"options": ()}) for pin in held]
+            return [pin.model_copy(update={"options": {}}) for pin in held]
         fetched = self._fetcher.fetch(key, address)
         for found in fetched:
             _refuse_stub(f"{key}: {found.file.name}", found.path, "Fetch it with `git lfs`, and name the local file.")

@@ -1,7 +1,8 @@
 """What differs between two releases of a dataset. Rows are compared by their cells' hashes, a batch at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,10 +13,11 @@ from pydantic import BaseModel
 from han2han_assets.errors import UserError
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Dataset, Declared
-from han2han_assets.pipeline.display import WITHHELD, DisplayRows, show
+from han2han_assets.pipeline.display import WITHHELD, DisplayRows, display
 from han2han_assets.pipeline.section import Section
 from han2han_assets.release.exports import read_back
 from han2han_assets.release.manifest import Input, Manifest
+from han2han_assets.release.restore import build_behind
 from han2han_assets.storage.files import sha256_of
 
 Kind = Literal["left", "entered", "moved_out", "moved_in", "changed", "renamed"]
@@ -69,7 +71,6 @@ class ComparedRelease:
 
     dataset: Dataset
     out: Path
-    section_type: type[Section]
     manifest: Manifest | None
 
     @cached_property
@@ -117,10 +118,10 @@ class ComparedRelease:
 
     @property
     def guards_text(self) -> bool:
-        """Whether its `shown` can hide anything. One that compares with inputs cannot, if it was given none."""
-        if not (self.manifest and self.dataset.shown):
+        """Whether its `redact` can hide anything. One that compares with inputs cannot, if it was given none."""
+        if not (self.manifest and self.dataset.redact):
             return False
-        roles = set(Declared(self.dataset.shown).parameters) - {"texts", *self.manifest.recipe}
+        roles = set(Declared.of(self.dataset.redact).parameters) - {"texts", *self.manifest.recipe}
         return not roles or any(file.role in roles for file in self.manifest.inputs)
 
 
@@ -143,7 +144,7 @@ class _Examples:
 
     def _view(self, side: ComparedRelease, rows: pl.DataFrame) -> DisplayRows:
         try:
-            return show(Build.released(side.dataset, side.out, side.section_type), rows)
+            return display(build_behind(side.dataset, side.out), rows)
         except (UserError, OSError, ValueError):  # the last: a recipe that this version does not accept
             self.problems[side.out] = (
                 f"Text is withheld: the build in {side.out} keeps some text private, and its stages or private "
@@ -154,8 +155,9 @@ class _Examples:
 
 def _show(side: ComparedRelease, rows: pl.DataFrame, *, hide: bool) -> DisplayRows:
     """With all text or none, which needs no stored build."""
-    dataset = replace(side.dataset, shown=(lambda texts: texts.clear(texts.height)) if hide else None)
-    return show(Build(dataset, Section(), side.out, sample=False), rows)
+    dataset = copy(side.dataset)
+    dataset.redact = (lambda texts: texts.clear(texts.height)) if hide else None
+    return display(Build(dataset, Section(), side.out, sample=False), rows)
 
 
 def compare(a: ComparedRelease, b: ComparedRelease, limit: int) -> DatasetDiff:

@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 
 from han2han_assets.inspection.search import find, holds_text, text_tests
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.display import WITHHELD, show
-from han2han_assets.pipeline.steps import NOT_DRAWN, ROW
+from han2han_assets.pipeline.display import display
+from han2han_assets.pipeline.steps import NOT_DRAWN
 from han2han_assets.storage.records import Stored
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 
 _MAX_FOLLOWED = 2000
 
@@ -53,7 +53,7 @@ class _End:
 
     @property
     def label(self) -> str:
-        return self.reason or self.table.stage.name
+        return self.reason or self.table.name
 
 
 def explain(build: Build, query: str, limit: int) -> Explanation | None:
@@ -65,7 +65,7 @@ def explain(build: Build, query: str, limit: int) -> Explanation | None:
         dataset=build.dataset.name,
         sample=build.sample,
         matched_by=found.by,
-        stage=found.table.stage.name,
+        stage=found.table.name,
         matches=len(found.rows),
         followed=len(followed),
         outcomes=dict(Counter(end.label for end in ends).most_common()),
@@ -74,7 +74,11 @@ def explain(build: Build, query: str, limit: int) -> Explanation | None:
 
 
 def _follow(build: Build, table: Table, rows: pl.Series, text: str | None) -> Iterator[_End]:
-    followers = [build.table(stage.name) for stage in build.dataset.stages.values() if stage.after is table.stage]
+    followers = [
+        build.table(stage.name)
+        for stage in build.dataset.stages.values()
+        if stage.after and stage.after.name == table.name
+    ]
     accounted: set[int] = set()
     for follower in followers:
         kept, dropped = follower.outcomes(rows)
@@ -95,7 +99,7 @@ def _narrowed(build: Build, table: Table, kept: pl.DataFrame, text: str | None) 
     inside = holds_text(
         build, table, lambda piece: squeezed.str.contains(piece.str.replace_all(r"\s", ""), literal=True)
     )
-    rows = kept.with_columns(table.take(kept["row"], table.stage.columns))
+    rows = kept.with_columns(table.take(kept["row"], table.columns))
     rows = rows.with_columns(holds=holds_text(build, table, loose), inside=inside)
     best = pl.when(pl.col("holds").any()).then("holds").when(pl.col("inside").any()).then("inside").otherwise(True)
     return rows.filter(best.over(ROW))["row"]
@@ -118,10 +122,11 @@ def _lineage(table: Table) -> list[Table]:
 def _outcomes(build: Build, ends: list[_End]) -> list[RowOutcome]:
     outcomes = {}
     for table, mine in _by_table(ends).items():
-        columns = [name for name in table.stage.columns if name not in ("file", "line")]
+        columns = [name for name in table.columns if name not in ("file", "line")]
         stored = table.take([end.row for end in mine], [*columns, "file", "line"])
-        for end, row, place in zip(mine, show(build, stored[columns]), stored["file", "line"].rows(), strict=True):
-            outcomes[end] = _outcome(end, row, *place)
+        shown = display(build, stored[columns].with_columns(why=pl.Series([end.why for end in mine], dtype=pl.String)))
+        for end, row, place in zip(mine, shown, stored["file", "line"].rows(), strict=True):
+            outcomes[end] = _outcome(end, row.pop("why"), row, *place)
     return [outcomes[end] for end in ends]
 
 
@@ -129,22 +134,21 @@ def _by_table(ends: list[_End]) -> dict[Table, list[_End]]:
     return {table: [end for end in ends if end.table is table] for table in {end.table for end in ends}}
 
 
-def _outcome(end: _End, row: dict[str, str | None], file: str, line: int) -> RowOutcome:
+def _outcome(end: _End, why: str | None, row: dict[str, str | None], file: str, line: int) -> RowOutcome:
     outcome = RowOutcome(
         file=file,
         line=line,
         row=row,
-        passed=[table.stage.name for table in _lineage(end.table)],
+        passed=[table.name for table in _lineage(end.table)],
         outcome="dropped" if end.fell_at else "not_drawn" if end.reason else "released",
     )
     if end.fell_at and end.reason:
         outcome.stage, outcome.reason, outcome.description = (
-            end.fell_at.stage.name,
+            end.fell_at.name,
             end.reason,
             end.fell_at.record.reasons[end.reason],
         )
-        # The deciding value may quote the row.
-        outcome.why = None if WITHHELD in row.values() and not (end.why or "").isascii() else end.why
+        outcome.why = why
     elif not end.reason:
-        outcome.split = end.table.stage.name
+        outcome.split = end.table.name
     return outcome

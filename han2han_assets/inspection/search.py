@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.steps import ROW, columns_of
+from han2han_assets.pipeline.steps import columns_of
 from han2han_assets.pipeline.workers import run_in_threads
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import MESSAGES, content
 
 TextTest = Callable[[pl.Expr], pl.Expr]
@@ -54,8 +54,8 @@ def text_tests(query: str) -> Iterator[TextTest]:
 
 def holds_text(build: Build, table: Table, test: TextTest) -> pl.Expr | None:
     """The test on the text columns that a stage is the first to have. None if there are none."""
-    dataset, after = build.dataset, table.stage.after
-    new = [name for name in table.stage.columns if not (after and name in after.columns) and name not in dataset.names]
+    dataset, after = build.dataset, table.parent
+    new = [name for name in table.columns if not (after and name in after.columns) and name not in dataset.names]
     texts = [
         pl.col(name).list.eval(content).list.join("\n") if dataset.columns[name].dtype == MESSAGES else pl.col(name)
         for name in new

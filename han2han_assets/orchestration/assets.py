@@ -1,17 +1,19 @@
 """A Dagster asset for each head, stage and release, and one multi-check for each asset."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import dagster as dg
 
 from han2han_assets.inputs.pins import all_pins
 from han2han_assets.orchestration import metadata
-from han2han_assets.orchestration.resources import as_failure
+from han2han_assets.orchestration.resources import OUTPUT, OutputFolder, as_failure
 from han2han_assets.orchestration.run import Run
+from han2han_assets.orchestration.versions import code_versions
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.checks import checks_on
-from han2han_assets.pipeline.code import code_of
-from han2han_assets.pipeline.dataset import RELEASE, Declared, Stage
+from han2han_assets.pipeline.dataset import RELEASE
+from han2han_assets.release.checks import checks_on
+from han2han_assets.release.manifest import labelled
 from han2han_assets.release.markdown import escape
 from han2han_assets.storage.files import fingerprint
 
@@ -19,88 +21,82 @@ Outcome = tuple[str, metadata.Metadata]  # the data version, and what the UI sho
 
 
 def assets_of(build: Build) -> list[dg.AssetsDefinition]:
-    stages = [_stage(build, stage) for stage in build.dataset.stages.values()]
-    return [_head(build), *stages, _release(build)]
+    dataset, versions = build.dataset, code_versions(build)
+
+    def asset(
+        name: str, description: str, after: Sequence[str], work: Callable[[Run], Outcome], fixed: metadata.Metadata
+    ) -> dg.AssetsDefinition:
+        @dg.asset(
+            key=_key(dataset.name, name),
+            description=labelled(description, build.sample),
+            deps=[_key(dataset.name, each) for each in after],
+            group_name=dataset.name,
+            code_version=versions[name],
+            metadata=fixed,
+            io_manager_key=OUTPUT,
+            required_resource_keys={dataset.name, OUTPUT},
+        )
+        def materialize(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+            run: Run = getattr(context.resources, dataset.name)
+            output: OutputFolder = getattr(context.resources, OUTPUT)
+            with as_failure():
+                if name == dataset.name:
+                    output.preflight()
+                version, shown = work(run)
+            return dg.MaterializeResult(
+                data_version=dg.DataVersion(version),
+                metadata=shown | metadata.of_any(run, name),
+                # The run's own version: after an override it is not the recipe's, and the asset shows as unsynced.
+                tags={"dagster/code_version": run.versions[name]},
+            )
+
+        return materialize
+
+    head = f"The inputs of {dataset.name}, pinned by content. One row is an input file."
+    stages = [
+        asset(
+            name,
+            stage.description,
+            dataset.upstream_of(stage) or [dataset.name],
+            partial(_stage, name),
+            {"dagster/column_schema": metadata.column_schema(dataset, stage)},
+        )
+        for name, stage in dataset.stages.items()
+    ]
+    files = f"The released files, with their card and stats: {', '.join(dataset.files)}."
+    # Also after each stage that no file comes of, since the release needs the verdicts on all.
+    read = {name for stage in dataset.stages.values() for name in dataset.upstream_of(stage)}
+    last = {*(stage.name for stage in dataset.exported), *(dataset.stages.keys() - read)}
+    return [asset(dataset.name, head, [], _head, {}), *stages, asset(RELEASE, files, sorted(last), _release, {})]
 
 
 def checks_of(build: Build) -> list[dg.AssetChecksDefinition]:
     return [_checks(build, name) for name in (*build.dataset.stages, RELEASE)]
 
 
-def _head(build: Build) -> dg.AssetsDefinition:
-    def materialize(run: Run) -> Outcome:
-        for other in run.companions:
-            other.preflight()
-        return fingerprint([pin.identity for pin in all_pins(run.pin().inputs)]), metadata.of_head(run.build)
-
-    description = f"The inputs of {build.dataset.name}, pinned by content. One row is an input file."
-    version = fingerprint(build.section.pinned(), build.sample and code_of(build.dataset))
-    return _asset(build, [build.dataset.name], description, [], version, materialize)
+def _key(dataset: str, name: str) -> dg.AssetKey:
+    return dg.AssetKey([dataset] if name == dataset else [dataset, name])
 
 
-def _stage(build: Build, stage: Stage) -> dg.AssetsDefinition:
-    def materialize(run: Run) -> Outcome:
-        return run.build.fingerprint(stage), metadata.of_stage(run, stage.name)
-
-    schema = {"dagster/column_schema": metadata.column_schema(build.dataset, stage)}
-    return _declared(build, stage, materialize, schema)
+def _head(run: Run) -> Outcome:
+    return fingerprint([pin.identity for pin in all_pins(run.pin().inputs)]), metadata.of_head(run.build)
 
 
-def _release(build: Build) -> dg.AssetsDefinition:
-    def materialize(run: Run) -> Outcome:
-        return run.build.fingerprint(build.dataset.release_plan), metadata.of_release(run)
-
-    return _declared(build, build.dataset.release_plan, materialize, {})
+def _stage(name: str, run: Run) -> Outcome:
+    record = run.stage(name).table.record
+    return fingerprint(record.fingerprint, record.identity), metadata.of_stage(run, name)
 
 
-def _declared(
-    build: Build, declared: Declared, materialize: Callable[[Run], Outcome], fixed: metadata.Metadata
-) -> dg.AssetsDefinition:
-    name = build.dataset.name
-    deps = [[name, stage.name] for stage in build.dataset.upstream_of(declared)] or [[name]]
-    # With the recipe's keys in the code version, the UI shows an asset as stale when one of them changes.
-    keys = build.section.model_dump(mode="json", include=set(declared.parameters))
-    version = fingerprint(code_of(build.dataset, declared), keys)
-    return _asset(build, [name, declared.name], declared.description, deps, version, materialize, fixed)
-
-
-def _asset(
-    build: Build,
-    key: list[str],
-    description: str,
-    deps: list[list[str]],
-    code_version: str,
-    materialize: Callable[[Run], Outcome],
-    fixed: metadata.Metadata | None = None,
-) -> dg.AssetsDefinition:
-    @dg.asset(
-        key=key,
-        description=description + " (Synthetic sample.)" * build.sample,
-        deps=[dg.AssetKey(dep) for dep in deps],
-        group_name=build.dataset.name,
-        code_version=code_version[:12],
-        metadata=fixed,
-        required_resource_keys={build.dataset.name},
-    )
-    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
-        run: Run = getattr(context.resources, build.dataset.name)
-        with as_failure():
-            version, shown = materialize(run)
-        seconds = {"seconds": round(run.seconds[key[-1]], 3)}
-        return dg.MaterializeResult(data_version=dg.DataVersion(version), metadata=shown | seconds)
-
-    return asset
+def _release(run: Run) -> Outcome:
+    run.release()
+    identities = [run.build.table(stage.name).record.identity for stage in run.build.dataset.exported]
+    return fingerprint(run.build.fingerprints[RELEASE], identities), metadata.of_release(run)
 
 
 def _checks(build: Build, name: str) -> dg.AssetChecksDefinition:
-    key = dg.AssetKey([build.dataset.name, name])
+    key = _key(build.dataset.name, name)
     specs = [
-        dg.AssetCheckSpec(
-            check.name,
-            asset=key,
-            description=check.description,
-            blocking=check.blocking,
-        )
+        dg.AssetCheckSpec(check.name, asset=key, description=check.description, blocking=check.blocking)
         for check in checks_on(build.dataset, name)
     ]
 
@@ -121,7 +117,7 @@ def _checks(build: Build, name: str) -> dg.AssetChecksDefinition:
                     check_name=verdict.name,
                     passed=verdict.passed,
                     severity=dg.AssetCheckSeverity.ERROR if verdict.blocking else dg.AssetCheckSeverity.WARN,
-                    description=verdict.problem and escape(verdict.problem),
+                    description=escape(verdict.outcome),
                     metadata=metadata.of_verdict(verdict) | {"reused": name in run.recalled},
                 )
 

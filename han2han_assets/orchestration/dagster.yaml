@@ -8,7 +8,3 @@ nux:
 run_coordinator:
   module: dagster.core.run_coordinator
   class: DefaultRunCoordinator
-
-event_log_storage:
-  module: han2han_assets.orchestration.history
-  class: PooledEventLog

@@ -1,38 +1,76 @@
-"""The recipe as Dagster resources: one for the output folder, and one for each dataset's section.
+"""The recipe as Dagster resources: the output folder, which is also the IO manager, and each dataset's section.
 
 So a job's Launchpad shows only the keys that it uses. Each leaf's default is the loaded recipe's value, so overriding
 one key there changes no other.
 """
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+import json
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+import polars as pl
 from pydantic import BaseModel
 
 from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.errors import UserError
-from han2han_assets.orchestration.run import Run, exclusive
-from han2han_assets.recipe import Recipe, parse_recipe
+from han2han_assets.inspection.builds import OpenBuild
+from han2han_assets.orchestration.run import Run
+from han2han_assets.pipeline.build import HEAD, Build
+from han2han_assets.pipeline.provenance import Provenance
+from han2han_assets.recipe import Recipe
+from han2han_assets.release.write import inputs_of
+from han2han_assets.storage.store import WORK, exclusive
 
 OUTPUT = "output"
+_TOP_KEYS = {"out", "cluster", "sample"}
 
 
-def resources_of(recipe: Recipe) -> dict[str, dg.ResourceDefinition]:
-    """Each dataset's resource has its name, and gives its `Run`."""
+class OutputFolder(dg.IOManager):
+    """Loads an asset as a Polars frame. Stages store their own rows, so it writes nothing."""
 
-    @dg.resource(
-        config_schema=_schema(recipe, ("sample", *DATASETS)), description="The output folder, locked for the run."
-    )
-    def output(context: dg.InitResourceContext) -> Iterator[tuple[dict[str, Any], list[Run]]]:
+    def __init__(self, recipe: Recipe, runs: Sequence[Run] = ()) -> None:
+        self.recipe, self.runs = recipe, list(runs)
+        self.held = ExitStack()
+
+    def preflight(self) -> None:
+        """Raise what would stop any of the run's datasets, before one of them downloads."""
+        for run in self.runs:
+            _ = run.preflight
+
+    def handle_output(self, context: dg.OutputContext, obj: object) -> None:
+        pass
+
+    def load_input(self, context: dg.InputContext) -> pl.DataFrame | pl.LazyFrame:
+        out, lazy = Path(self.recipe.out), context.dagster_type.typing_type is pl.LazyFrame
+        dataset, *stage = context.asset_key.path
         with as_failure():
-            out = Path(_launched(recipe, context.resource_config).out)
-            with exclusive(out, context.log.warning if context.log else print):
-                yield context.resource_config, []
+            if stage:
+                rows = OpenBuild(out).row_set(context.asset_key.to_user_string())
+                return rows.lazy() if lazy else rows.read()
+            if not (head := Provenance.load(out / WORK / dataset / HEAD)):
+                raise UserError(f"{dataset} is not built in {out}. Run `han2han build {dataset}`.")
+        files = pl.DataFrame(inputs_of(Build.restore(self.recipe.catalog[dataset], out, head)))
+        return files.lazy() if lazy else files
 
-    return {OUTPUT: output} | {name: _section(recipe, name) for name in DATASETS}
+
+def resources_of(recipe: Recipe, names: Sequence[str]) -> dict[str, dg.ResourceDefinition]:
+    """Return the output folder, and under each dataset's name the resource that gives its `Run`."""
+
+    @dg.io_manager(  # type: ignore[arg-type]  # like any resource, it may yield
+        config_schema=_schema(recipe, {*type(recipe).model_fields} - {"out", "cluster"}),
+        description="The output folder. It loads stages and releases as Polars frames.",
+    )
+    def output(context: dg.InitResourceContext) -> Iterator[OutputFolder]:
+        keys = _repeated(context, OUTPUT) or context.resource_config | {"sample": recipe.sample}
+        folder = OutputFolder(_launched(recipe, keys))
+        _record(context, OUTPUT, folder.recipe.model_dump(mode="json", include=_TOP_KEYS))
+        with folder.held:
+            yield folder
+
+    return {OUTPUT: output} | {name: _section(recipe, name) for name in names}
 
 
 @contextmanager
@@ -53,17 +91,39 @@ def _section(recipe: Recipe, name: str) -> dg.ResourceDefinition:
         required_resource_keys={OUTPUT},
     )
     def run(context: dg.InitResourceContext) -> Run:
-        keys, runs = context.resources.output
-        with as_failure():
-            run = Run(_launched(recipe, {**keys, name: context.resource_config}).build(name), runs)
-        runs.append(run)
-        return run
+        folder: OutputFolder = context.resources.output
+        keys = repeated if (repeated := _repeated(context, name)) is not None else context.resource_config
+        launched = _launched(recipe, folder.recipe.model_dump(mode="json", include=_TOP_KEYS) | {name: keys})
+        _record(context, name, launched.section(name).model_dump(mode="json", exclude_defaults=True))
+        if not folder.runs:
+            with as_failure():
+                folder.held.enter_context(exclusive(Path(launched.out), context.log.warning if context.log else print))
+        folder.runs.append(Run(launched.build(name), launched.cluster_for(name)))
+        return folder.runs[-1]
 
     return run
 
 
 def _launched(loaded: Recipe, keys: dict[str, Any]) -> Recipe:
-    return parse_recipe({**keys, "sample": loaded.sample}, Path.cwd(), "Run config")
+    """Return the recipe of one run. A dataset from outside the package may have no defaults, so it keeps its keys."""
+    required = loaded.model_dump(mode="json", include=set(loaded.selected()) - set(DATASETS), exclude_unset=True)
+    with as_failure():
+        return loaded.parse(required | keys, lambda _: Path.cwd(), "Run config")
+
+
+def _record(context: dg.InitResourceContext, resource: str, keys: dict[str, Any]) -> None:
+    """Tag the run with its settings, since the defaults that it fell back on change with the recipe file."""
+    if context.instance and context.run and context.instance.get_run_by_id(context.run.run_id):
+        context.instance.add_run_tags(context.run.run_id, {f"han2han/{resource}": json.dumps(keys, ensure_ascii=False)})
+
+
+def _repeated(context: dg.InitResourceContext, resource: str) -> dict[str, Any] | None:
+    """Return the settings of the run that this one executes again, if it does so with the same config."""
+    if not (context.instance and (run := context.run) and run.parent_run_id):
+        return None
+    parent = context.instance.get_run_by_id(run.parent_run_id)
+    recorded = parent and parent.run_config == run.run_config and parent.tags.get(f"han2han/{resource}")
+    return json.loads(recorded) if recorded else None
 
 
 def _schema(model: BaseModel, hidden: Collection[str] = ()) -> dict[str, dg.Field]:

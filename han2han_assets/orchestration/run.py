@@ -1,129 +1,115 @@
-"""One pass over a dataset's assets, in which each piece of work happens once, whoever asks first."""
+"""The work of one dataset's assets and checks in one Dagster run. Dagster decides which of it happens, and when."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
-
-from filelock import FileLock, Timeout
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from han2han_assets.errors import plain_errors
-from han2han_assets.pipeline.build import Build, Built
-from han2han_assets.pipeline.checks import checks_on, judge
+from han2han_assets.orchestration.versions import code_versions
+from han2han_assets.pipeline.build import Build, Progress
+from han2han_assets.pipeline.checks import Verdict, judge
 from han2han_assets.pipeline.dataset import RELEASE, Declared
 from han2han_assets.pipeline.display import DisplayRows, preview_of
-from han2han_assets.pipeline.memo import Findings, Memo
+from han2han_assets.pipeline.memo import Memo, Remembered
+from han2han_assets.pipeline.pinning import Pinning
+from han2han_assets.pipeline.provenance import Provenance
+from han2han_assets.pipeline.running import Built, Cluster, run_stage
 from han2han_assets.pipeline.workers import run_in_threads
-from han2han_assets.release.manifest import Verdict
+from han2han_assets.release.checks import checks_on
+from han2han_assets.release.manifest import Manifest, refuse_mixing
+from han2han_assets.release.restore import build_behind
 from han2han_assets.release.write import release
-from han2han_assets.storage.records import Provenance
-from han2han_assets.storage.store import WORK
-
-Result = TypeVar("Result")
 
 
+@dataclass(eq=False)
 class Run:
-    def __init__(self, build: Build, companions: Sequence["Run"] = ()) -> None:
-        self.build = build
-        self.companions = companions  # of one Dagster run
-        self.seconds: dict[str, float] = {}
-        self.recalled: set[str] = set()  # the stages whose verdicts are an earlier build's
-        self._outcomes: dict[str, Future[Any]] = {}
-        self._lock = threading.Lock()
+    build: Build
+    cluster: Cluster | None = None
+    progress: Progress = lambda key, done, total: None
+    update: bool = False  # resolve Hub branches afresh
+    built: dict[str, Built] = field(default_factory=dict)
+    judged: dict[str, list[Verdict]] = field(default_factory=dict)
+    recalled: set[str] = field(default_factory=set)  # the stages whose verdicts are an earlier build's
+    seconds: dict[str, float] = field(default_factory=dict)
+    unchanged: bool | None = None  # whether the release was there already, once it is made
 
-    def preflight(self) -> None:
-        self._once("preflight", self.build.preflight)
+    @cached_property
+    def preflight(self) -> Pinning:
+        with plain_errors():
+            refuse_mixing(self.build.out, self.build.dataset.name, self.build.sample)
+            return Pinning(self.build, self.progress, update=self.update)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return code_versions(self.build)
 
     def pin(self) -> Provenance:
-        return self._once(self.build.dataset.name, self.build.pin)
+        with self._working_on(self.build.dataset.name):
+            return self.preflight.pin()
 
     def stage(self, name: str) -> Built:
-        return self._once(name, lambda: self.build.run(self.build.dataset.stages[name]))
-
-    def verdicts(self, asset: str) -> list[Verdict]:
-        """Those of an earlier build stand, if they passed and this run has found all their files unchanged."""
-
-        def work() -> list[Verdict]:
-            checks = checks_on(self.build.dataset, asset)
-            stage = self.build.dataset.stages.get(asset)
-            just_built = stage and all(map(self._has_built_upstream, [stage, *checks])) and asset in self.seconds
-            memo = Memo.of(self.build, asset, "checks", checks) if just_built else None
-            if memo and (findings := memo.recall()):
-                self.recalled.add(asset)
-                return findings.verdicts
-            verdicts = list(run_in_threads([partial(judge, self.build, check) for check in checks]))
-            if memo and not any(verdict.blocks or verdict.offenders for verdict in verdicts):
-                memo.keep(Findings(verdicts=verdicts))
-            return verdicts
-
-        return self._once(f"{asset} checks", work)
+        build = self.build
+        with self._working_on(name):
+            self.built[name] = run_stage(build, build.dataset.stages[name], self.progress, self.cluster)
+            released = Manifest.find(build.out, build.dataset)
+            kept = [each.fingerprint for each in released.stages] if released else []
+            build.store(name).sweep([build.fingerprint(name), *kept])
+        return self.built[name]
 
     def preview(self, stage: str) -> DisplayRows:
-        def work() -> DisplayRows:
-            guard = self.build.dataset.shown
-            memo = Memo.of(self.build, stage, "preview", [Declared(guard)] if guard else [])
-            if not (findings := memo.recall()):
-                memo.keep(findings := Findings(preview=preview_of(self.build, self.build.table(stage))))
-            return findings.preview
+        redact = self.build.dataset.redact
+        with plain_errors():
+            memo = Memo.of(self.build, stage, "preview", [Declared.of(redact)] if redact else [])
+            if not (self.build.dataset.reuse and (found := memo.recall())):
+                memo.keep(found := Remembered(preview=preview_of(self.build, self.build.table(stage))))
+        return found.preview
 
-        return self._once(f"{stage} preview", work)
+    def verdicts(self, asset: str) -> list[Verdict]:
+        """Return an asset's check results. One that this run has not made is judged by the recipe that made it."""
+        made_here = asset in self.seconds or self.build.thorough
+        with plain_errors():
+            build = (
+                self.build if made_here else build_behind(self.build.dataset, self.build.out, asset, self.build.section)
+            )
+            return self._judge(build, asset)
 
     def release(self) -> bool:
-        """Dagster blocks only within one run, so the release asks for every stage's verdicts itself."""
+        """Write the release. Dagster blocks only within one run, so this asks for every stage's verdicts itself."""
+        build = self.build
+        with self._working_on(RELEASE):
+            stages = [build.table(name).name for name in build.dataset.stages]
+            self.unchanged = release(build, [verdict for name in stages for verdict in self._judge(build, name)])
+        return self.unchanged
 
-        def work() -> bool:
-            stages = [self.build.table(name).stage.name for name in self.build.dataset.stages]
-            return release(self.build, [verdict for name in stages for verdict in self.verdicts(name)])
+    def _judge(self, build: Build, asset: str) -> list[Verdict]:
+        """Run the checks, unless an earlier build's verdicts stand: this run has found all their files unchanged."""
+        if build is self.build and asset in self.judged:
+            return self.judged[asset]
+        checks = checks_on(build.dataset, asset)
+        read = {asset, *(name for check in checks for name in build.dataset.upstream_of(check))}
+        verified = build is self.build and build.dataset.reuse and all(map(self._has_built, read))
+        memo = Memo.of(build, asset, "checks", checks) if verified else None
+        if memo and (found := memo.recall()):
+            self.recalled.add(asset)
+            verdicts = found.verdicts
+        else:
+            with self._working_on(f"{asset} checks"):
+                verdicts = list(run_in_threads([partial(judge, build, check) for check in checks]))
+            if memo and not any(verdict.blocks or verdict.offenders for verdict in verdicts):
+                memo.keep(Remembered(verdicts=verdicts))
+        if build is self.build:
+            self.judged[asset] = verdicts
+        return verdicts
 
-        return self._once(RELEASE, work)
+    def _has_built(self, name: str) -> bool:
+        dataset = self.build.dataset
+        return name in self.built and all(map(self._has_built, dataset.upstream_of(dataset.stages[name])))
 
-    def failure(self) -> BaseException | None:
-        """The first error that any piece of work has raised."""
-        return next(
-            (error for done in list(self._outcomes.values()) if done.done() and (error := done.exception())), None
-        )
-
-    def judged(self) -> list[Verdict]:
-        """The verdicts reached so far."""
-        finished = [done for name, done in list(self._outcomes.items()) if name.endswith(" checks") and done.done()]
-        return [verdict for done in finished if not done.exception() for verdict in done.result()]
-
-    def _has_built_upstream(self, declared: Declared) -> bool:
-        upstream = self.build.dataset.upstream_of(declared)
-        return all(stage.name in self.seconds and self._has_built_upstream(stage) for stage in upstream)
-
-    def _once(self, name: str, work: Callable[[], Result]) -> Result:
-        mine: Future[Result] = Future()
-        with self._lock:
-            outcome: Future[Result] = self._outcomes.setdefault(name, mine)
-        if outcome is mine:
-            start = time.perf_counter()
-            try:
-                with plain_errors():
-                    result = work()
-                self.seconds[name] = time.perf_counter() - start
-                mine.set_result(result)
-            except BaseException as error:
-                mine.set_exception(error)
-        return outcome.result()
-
-
-@contextmanager
-def exclusive(out: Path, on_wait: Callable[[str], object]) -> Iterator[None]:
-    """Hold the output folder. The lock goes with the process, so a killed build leaves none behind."""
-    lock = FileLock(out / WORK / "lock")
-    with plain_errors():
-        (out / WORK).mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            on_wait(f"Another build is using {out}. Waiting for it.")
-            lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    @contextmanager
+    def _working_on(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        with plain_errors():
+            yield
+        self.seconds[name] = time.perf_counter() - start

@@ -1,49 +1,65 @@
-"""How a dataset declares its stages, checks and release.
+"""How a dataset declares its inputs, stages, checks and release. A wrong declaration raises as it is made.
 
-Stages, checks and releases are plain functions. Their parameters say what they read: the name of an earlier stage
-gives its `Table`, the name of an input its pins, and any other name that key of the recipe. A function can reach
-nothing else, so its fingerprint cannot miss a setting.
+Each is a plain function whose parameters say what it reads: the name of an earlier stage gives its `Table`, the name of
+an input its pins, and any other name that key of the recipe.
 """
 
-import importlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
-from han2han_assets.inputs.pins import Inputs
+from han2han_assets.errors import UserError
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
-from han2han_assets.pipeline.steps import Steps, Value
+from han2han_assets.pipeline.findings import Finding
+from han2han_assets.pipeline.section import Pinned, Section
+from han2han_assets.pipeline.steps import NOT_DRAWN, Draw, Filter, Step, Steps, Tally, Value
+from han2han_assets.storage.records import Layout
 
 RELEASE = "release"
+OWN_RULES = "own_rules"  # the parameter that gives a stage the steps of the recipe's `exclude` and `filters`
+EXCLUDED = "excluded"
+
+CheckFunction = TypeVar("CheckFunction", bound=Callable[..., Finding])
+InputFunction = TypeVar("InputFunction", bound=Callable[..., Pin | Pins])
 
 
 @dataclass(frozen=True)
 class Column:
     dtype: pl.DataType | type[pl.DataType]
     description: str
-    is_text: bool = False  # may be private, so it is shown only through `Dataset.shown`
+    is_text: bool = False  # may be private, so it is displayed only through `Dataset.redact`
+
+
+_PLACE = {"file": Column(pl.String, "The input file"), "line": Column(pl.Int64, "The line or row in that file")}
 
 
 @dataclass(frozen=True, eq=False)
 class Declared:
     function: Callable[..., Any]
+    name: str
+    description: str
+    parameters: tuple[str, ...]
 
-    @property
-    def name(self) -> str:
-        return self.function.__name__
+    @classmethod
+    def of(cls, function: Callable[..., Any], name: str = "", **fields: Any) -> Self:
+        parameters = tuple(inspect.signature(function).parameters)
+        return cls(
+            function, name or function.__name__, " ".join((function.__doc__ or "").split()), parameters, **fields
+        )
 
-    @property
-    def description(self) -> str:
-        return " ".join((self.function.__doc__ or "").split())
 
-    @cached_property
-    def parameters(self) -> tuple[str, ...]:
-        return tuple(inspect.signature(self.function).parameters)
+@dataclass(frozen=True, eq=False)
+class Input(Declared):
+    """Pins files, given a `resolver` and recipe keys."""
+
+    held_out: bool  # it lists what must stay out, so a release is sound only for the content that it saw
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +71,10 @@ class Stage(Declared):
     nullable: tuple[str, ...]
     counted_as: str | None  # the key of its row count in the stats
 
-
-Finding = pl.DataFrame | str | None  # the offending rows, or what is wrong; no rows or None is a pass
+    @property
+    def ancestry(self) -> list["Stage"]:
+        """The stages that its rows have passed, ending with itself."""
+        return [*(self.after.ancestry if self.after else ()), self]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,32 +85,73 @@ class Check(Declared):
     blocking: bool = True
 
 
+@dataclass(frozen=True)
+class Export:
+    """A stage's rows, or those `where` a condition holds, as a Parquet or JSON Lines file of the release."""
+
+    stage: Stage
+    description: str
+    config: str = "default"
+    split: str = "train"
+    where: pl.Expr | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """A small text file of the release, written from the `Build`."""
+
+    text: Callable[[Any], str]
+    description: str
+
+
 @dataclass(eq=False)
 class Dataset:
     name: str
+    _: KW_ONLY
     title: str
-    folder: str  # of its release, under `out`
+    section: type[Section]  # its recipe keys; `files` is what the source reads
     columns: Mapping[str, Column]
-    pin: Callable[[Any, Resolver], Inputs]  # from its recipe section; `files` are what the source stage reads
-    write_sample: Callable[[Path], dict[str, Any]]  # returns the recipe keys that name what it wrote
-    pin_held_out: Callable[[Any, Resolver], Inputs] | None = None  # the evaluation data to keep out
-    preflight: Callable[..., object] = lambda: None  # loads the inputs and keys that it names, so faults show early
-    origins: Callable[..., list[Any]] | None = None  # where its rows come from, if the section's terms do not say
-    published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
+    folder: str = ""  # of its release, under `out`; by default its name
+    reuse: bool = False  # a promise that its functions read only their parameters, so stored results may stand
+    publishable: bool = True
+    names: tuple[str, ...] = ()  # the columns that people know a row by; a number is its place in the input
     group: str | None = None  # the column that rows are also counted by
     group_cap: str | None = None  # the recipe key that caps a group's share of train
-    names: tuple[str, ...] = ()  # the columns that people know a row by; a number is its place in the input
+    published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
+    write_sample: Callable[[Path], dict[str, Any]] | None = None  # returns the recipe keys that name what it wrote
+    preflight: Callable[..., object] = lambda: None  # loads the inputs and keys that it names, so faults show early
+    origins: Callable[..., list[Any]] | None = None  # where its files come from, if the section's terms do not say
     measures: Callable[..., Mapping[str, Value]] = lambda: {}  # numbers of each released row, for the report to plot
-    shown: Callable[..., pl.DataFrame] | None = None  # masks or nulls what must not be displayed of the frame `texts`
-    stages: dict[str, Stage] = field(default_factory=dict)
-    checks: list[Check] = field(default_factory=list)
-    release_plan: Declared = field(init=False)
+    redact: Callable[..., pl.DataFrame] | None = None  # masks or nulls what must not be displayed of the frame `texts`
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
+            raise UserError(f"The dataset {self.name} needs a name of lower-case letters, digits and underscores.")
+        self.folder, self.columns = self.folder or self.name, {**self.columns, **_PLACE}
+        self.inputs: dict[str, Input] = {}
+        self.stages: dict[str, Stage] = {}
+        self.checks: list[Check] = []
+        self.files: Mapping[str, Export | Document] = {}
+        self.describe: Callable[[Any], Any] | None = None
+        self.drafts: dict[str, Steps] = {}
+        for key, info in self.section.model_fields.items():
+            for marker in (marker for marker in info.metadata if isinstance(marker, Pinned)):
+                pin = _pin_key(f"{self.name}.{key}", marker.method)
+                self.inputs[key] = Input(pin, key, "", ("resolver", key), held_out=key == "exclude")
+
+    def input(self, function: InputFunction, name: str = "", *, held_out: bool = False) -> InputFunction:
+        """Declare an input. A key of the type `Files` or `TokenizerName` is one already, unless this replaces it."""
+        declared = Input.of(function, name, held_out=held_out)
+        self._require(declared, declared.parameters, ["resolver", *self.section.model_fields], "recipe key")
+        self.inputs[declared.name] = declared
+        return function
 
     def source(
         self, *, columns: Sequence[str], nullable: Sequence[str] = (), counted_as: str | None = None
     ) -> Callable[[Callable[..., Iterator[pl.DataFrame]]], Stage]:
-        """Declare the first stage: a function that yields the rows of one `file`."""
-        return lambda function: self._add(Stage(function, None, tuple(columns), tuple(nullable), counted_as))
+        """Declare the first stage: a function that yields the rows of one `file`, each with its `line`."""
+        names = tuple(dict.fromkeys([*columns, *_PLACE]))
+        return self._declaring(after=None, columns=names, nullable=tuple(nullable), counted_as=counted_as)
 
     def stage(
         self,
@@ -104,28 +163,117 @@ class Dataset:
     ) -> Callable[[Callable[..., Steps]], Stage]:
         """Declare a stage: a function that returns its steps, and leaves all heavy work to them."""
         names = tuple(columns or after.columns)
-        return lambda function: self._add(Stage(function, after, names, tuple(nullable), counted_as))
+        return self._declaring(after=after, columns=names, nullable=tuple(nullable), counted_as=counted_as)
 
-    def check(self, function: Callable[..., Finding], *on: Stage | str, blocking: bool = True) -> None:
-        self.checks += [Check(function, getattr(stage, "name", str(stage)), blocking) for stage in on]
+    def check(self, *on: Stage, blocking: bool = True) -> Callable[[CheckFunction], CheckFunction]:
+        """Declare a check on these stages: a function that returns a `Finding`."""
 
-    def release(self, function: Callable[..., object]) -> None:
-        """Declare the last asset: a function that returns a `Release`."""
-        self.release_plan = Declared(function)
+        def declare(function: CheckFunction) -> CheckFunction:
+            for check in (Check.of(function, on=stage.name, blocking=blocking) for stage in on):
+                self._require_parameters(check, "rows", "build", "thorough")
+                self.checks.append(check)
+            return function
 
-    def upstream_of(self, declared: Declared) -> list[Stage]:
-        after = [declared.after] if isinstance(declared, Stage) and declared.after else []
-        named = [self.stages[name] for name in declared.parameters if name in self.stages]
-        return list(dict.fromkeys(after + named))
+        return declare
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """Pickled by name, so that a worker uses its own copy of the code."""
-        return _declared_in, (self.release_plan.function.__module__,)
+    def release(self, files: Mapping[str, Export | Document], describe: Callable[[Any], Any] | None = None) -> None:
+        """Declare the released files by path. `describe` returns the dataset's `CardSection`, given the `Build`."""
+        for path, file in files.items():
+            suffix = r"\.(parquet|jsonl)" if isinstance(file, Export) else ""
+            if not re.fullmatch(rf"(\w[\w.-]*/)*\w[\w.-]*{suffix}", path) or path == "README.md":
+                raise UserError(f"{self.name} cannot release {path}. Name a file such as data/train.parquet.")
+        self.files, self.describe = files, describe
+        if not self.exported:
+            raise UserError(f"{self.name} releases no `Export`.")
+        if not any(OWN_RULES in stage.parameters for stage in self.stages.values()):
+            # The recipe's rules then follow the last stage that all released rows pass before any draw.
+            shared = [stage for stage in self.exported[0].ancestry if all(stage in s.ancestry for s in self.exported)]
+            undrawn = [stage for stage in shared[1:] if not any(isinstance(s, Draw) for s in self.drafts[stage.name])]
+            if not undrawn:
+                raise UserError(f"{self.name} needs a stage after its source that all released rows pass.")
+            self.stages[undrawn[-1].name] = replace(undrawn[-1], parameters=(*undrawn[-1].parameters, OWN_RULES))
 
-    def _add(self, stage: Stage) -> Stage:
-        self.stages[stage.name] = stage
-        return stage
+    @property
+    def exports(self) -> dict[str, Export]:
+        return {path: file for path, file in self.files.items() if isinstance(file, Export)}
+
+    @property
+    def exported(self) -> list[Stage]:
+        return list(dict.fromkeys(export.stage for export in self.exports.values()))
+
+    @property
+    def host(self) -> Stage:
+        """The stage in which the recipe's own rules act."""
+        return next(stage for stage in self.stages.values() if OWN_RULES in stage.parameters)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return {name: column.dtype for name, column in self.columns.items()}
+
+    def texts_among(self, columns: Iterable[str]) -> list[str]:
+        """Return the columns that hold a row's content."""
+        return [
+            name for name in columns if name in self.columns and self.columns[name].is_text and name not in self.names
+        ]
+
+    def upstream_of(self, declared: Declared) -> tuple[str, ...]:
+        after = [declared.after.name] if isinstance(declared, Stage) and declared.after else []
+        return tuple(dict.fromkeys(after + [name for name in declared.parameters if name in self.stages]))
+
+    def layout_of(self, stage: Stage) -> Layout:
+        return Layout(columns=stage.columns, upstream=self.upstream_of(stage))
+
+    def verify_steps(self, stage: Stage, steps: Steps) -> None:
+        """Raise unless these are steps, a draw comes first, and no two counts of the dataset share a name."""
+        for place, step in enumerate(steps):
+            if not isinstance(step, Step) or (place and isinstance(step, Draw)):
+                problem = "a Draw that is not its first step" if isinstance(step, Draw) else f"{step!r:.60}, not a step"
+                raise UserError(f"{self.name}/{stage.name} returns {problem}.")
+        everywhere = [step for each in (self.drafts | {stage.name: steps}).values() for step in each]
+        taken = {NOT_DRAWN, *(step.name for step in everywhere if isinstance(step, Tally))}
+        sizes = [each.counted_as for each in (self.stages | {stage.name: stage}).values() if each.counted_as]
+        for name in [*sizes, *(step.name for step in everywhere if isinstance(step, Filter))]:
+            if name in taken:
+                raise UserError(f"{self.name} has two counts named `{name}`. Give the filter another name.")
+            taken.add(name)
+
+    def _declaring(self, **fields: Any) -> Callable[[Callable[..., Any]], Stage]:
+        def declare(function: Callable[..., Any]) -> Stage:
+            stage = Stage.of(function, **fields)
+            if stage.name in (*self.stages, *self.inputs, RELEASE, self.name, "sample") or bool(stage.after) != bool(
+                self.stages
+            ):
+                raise UserError(f"{self.name}/{stage.name} needs a name of its own, and there is exactly one source.")
+            self._require(stage, ["files"], self.inputs, "input")
+            self._require(stage, stage.columns, self.columns, "column")
+            self._require_parameters(stage, OWN_RULES if stage.after else "file")
+            self.drafts[stage.name] = self._draft(stage)
+            self.stages[stage.name] = stage
+            return stage
+
+        return declare
+
+    def _draft(self, stage: Stage) -> Steps:
+        """Return a stage's steps under the default recipe, or none if it needs its inputs to give them."""
+        steps: Steps = []
+        if stage.after:
+            values = dict(self.section.model_construct()) | dict.fromkeys([*self.inputs, OWN_RULES], ())
+            with suppress(Exception):
+                steps = list(stage.function(**{name: values.get(name) for name in stage.parameters}))
+        self.verify_steps(stage, steps)
+        return steps
+
+    def _require_parameters(self, declared: Declared, *special: str) -> None:
+        allowed = [*special, *self.stages, *self.inputs, *self.section.model_fields]
+        self._require(declared, declared.parameters, allowed, "earlier stage, input or recipe key")
+
+    def _require(self, declared: Declared, names: Iterable[str], allowed: Iterable[str], kind: str) -> None:
+        if unknown := sorted(set(names) - set(allowed)):
+            raise UserError(f"{self.name}/{declared.name} needs `{unknown[0]}`, but {self.name} has no such {kind}.")
 
 
-def _declared_in(module: str) -> Dataset:
-    return next(value for value in vars(importlib.import_module(module)).values() if isinstance(value, Dataset))
+def _pin_key(key: str, method: str) -> Callable[..., Any]:
+    def pin(resolver: Resolver, **keys: Any) -> Any:
+        return getattr(resolver, method)(key, *keys.values())
+
+    return pin

@@ -1,4 +1,4 @@
-"""The one way from stored rows to people's eyes: short, and with private text masked or withheld."""
+"""The one way from stored rows to people's eyes: with private text masked or withheld."""
 
 import json
 
@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Declared
 from han2han_assets.storage.table import Table
+from han2han_assets.text.chat import MESSAGES
 
 WITHHELD = "(withheld)"
 CELL_CHARACTERS = 200
@@ -16,27 +16,39 @@ _PREVIEW_ROWS = 5
 DisplayRows = list[dict[str, str | None]]
 
 
-def show(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -> DisplayRows:
-    """Each cell as text of at most `limit` characters."""
+def redacted(build: Build, rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows with their text masked, and `WITHHELD` in place of what must not be seen."""
     columns = build.dataset.columns
     private = [name for name in rows.columns if name in columns and columns[name].is_text]
-    allowed = rows
-    if build.dataset.shown and private:
-        guard = Declared(build.dataset.shown)
-        allowed = rows.with_columns(guard.function(**build.arguments(guard, texts=rows.select(private))))
-    return [
-        {
-            name: WITHHELD if value is None and present[name] else _shortened(_text(value), limit)
-            for name, value in row.items()
-        }
-        for row, present in zip(allowed.to_dicts(), rows.select(pl.all().is_not_null()).to_dicts(), strict=True)
-    ]
+    if not build.dataset.redact or not private:
+        return rows
+    allowed = build.call(build.dataset.redact, texts=rows.select(private))
+    hidden = {name: allowed[name].is_null() & rows[name].is_not_null() for name in private}
+    marks = {pl.String: pl.lit(WITHHELD), MESSAGES: pl.lit([{"role": "", "content": WITHHELD}], MESSAGES)}
+    rows = rows.with_columns(
+        pl.when(hidden[name]).then(marks.get(rows.schema[name])).otherwise(allowed[name]).alias(name)
+        for name in private
+    )
+    if "why" in rows.columns:  # the deciding value may quote the row
+        quotes = pl.any_horizontal(hidden.values()) & pl.col("why").str.contains(r"[^ -~]")
+        rows = rows.with_columns(why=pl.when(~quotes).then("why"))
+    return rows
+
+
+def display(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -> DisplayRows:
+    """Return each cell as redacted text of at most `limit` characters."""
+    rows = redacted(build, rows)
+    return [{name: _shortened(_text(value), limit) for name, value in row.items()} for row in rows.to_dicts()]
 
 
 def preview_of(build: Build, rows: Table) -> DisplayRows:
-    """A few rows, evenly spread."""
+    """Return the text and the id of a few rows, evenly spread."""
     spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
-    return show(build, rows.take(spread, rows.stage.columns), limit=120)
+    texts = build.dataset.texts_among(rows.columns)
+    ids = [name for name in build.dataset.names[:1] if name in rows.columns] or ["line"]
+    # All columns are redacted together, since any of them may show that a row is private.
+    shown = display(build, rows.take(spread, list(dict.fromkeys([*rows.columns, *ids]))), limit=120)
+    return [{name: row[name] for name in ([*texts[:3], *ids] if texts else rows.columns)} for row in shown]
 
 
 def _shortened(text: str | None, limit: int) -> str | None:
@@ -45,7 +57,7 @@ def _shortened(text: str | None, limit: int) -> str | None:
 
 def _text(value: object) -> str | None:
     if isinstance(value, list) and all(isinstance(turn, dict) and "content" in turn for turn in value):
-        return " ".join(f"[{turn['role']}] {turn['content']}" for turn in value)
+        return " ".join(f"[{turn['role']}] {turn['content']}" if turn["role"] else turn["content"] for turn in value)
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     return None if value is None else str(value)

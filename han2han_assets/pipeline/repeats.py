@@ -3,8 +3,8 @@
 import numpy.typing as npt
 import polars as pl
 
-from han2han_assets.pipeline.steps import ROW, Survey, Value, columns_of, evaluate
-from han2han_assets.storage.table import Table
+from han2han_assets.pipeline.steps import Survey, Value, columns_of, evaluate
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.near_duplicates import near_duplicates
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from han2han_assets.errors import UserError
 from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import Dataset
 from han2han_assets.pipeline.section import Section
@@ -18,8 +19,10 @@ class Sample(Record):
 
 def with_sample(dataset: Dataset, section: Section, folder: Path) -> Section:
     """The section with the sample as its sources. The files are written unless they are there and whole."""
+    if not dataset.write_sample:
+        raise UserError(f"{dataset.name} has no synthetic sample. Remove `sample: true`, and name its files.")
     record = folder.with_suffix(".json")
-    sample, code = Sample.load(record), code_of(dataset)
+    sample, code = Sample.load(record), code_of(dataset.write_sample)
     if (
         not sample
         or sample.code != code
@@ -30,4 +33,4 @@ def with_sample(dataset: Dataset, section: Section, folder: Path) -> Section:
         checksums = {path.name: FileDigest.of(path, ours=True) for path in folder.iterdir() if path.is_file()}
         sample = Sample(code=code, keys=keys, checksums=checksums)
         sample.save(record)
-    return section.model_validate(section.model_dump() | sample.keys, context=folder)
+    return section.model_validate(section.model_dump() | sample.keys, context=lambda _: folder)

@@ -1,17 +1,99 @@
 """The base of each dataset's recipe section, and the types of keys that name inputs."""
 
 import difflib
+import glob
 import os
 import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+import polars as pl
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializationInfo,
+    ValidationInfo,
+    model_validator,
+)
 
+from han2han_assets.inputs.addresses import is_remote
 from han2han_assets.inputs.upstreams import KNOWN, known
 
-REMOTE = re.compile(r"(hf|github)://")
 HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?")
+IMPORT_PATH = re.compile(r"(/.*/)?(?P<top>\w+)(\.\w+)*:\w+(\.\w+)*")
+
+FolderOf = Callable[[str], Path]  # the context of validation: where a relative path starts
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """Marks a key as an input of its own name, by the `Resolver` method that pins it."""
+
+    method: Literal["files", "tokenizer"]
+
+
+def _folder(name: str, info: ValidationInfo) -> Path:
+    return info.context(name) if info.context else Path.cwd()
+
+
+def _location(name: str, info: ValidationInfo) -> str:
+    # Unlike pathlib's, this leaves an unknown ~user as it is.
+    return name if is_remote(name) else str(_folder(name, info) / os.path.expanduser(name))  # noqa: PTH111
+
+
+def _tokenizer(name: str, info: ValidationInfo) -> str:
+    path = _location(name, info)
+    return name if HUB_ID.fullmatch(name) and not name.endswith(".json") and not Path(path).exists() else path
+
+
+def import_path(name: str, info: ValidationInfo) -> str:
+    """Return `module:name`, after the recipe's folder if the module lies there."""
+    if not (found := IMPORT_PATH.fullmatch(name)):
+        raise ValueError("should be module:name")
+    top = _folder(name, info) / found["top"]
+    return str(top.parent / name) if top.is_dir() or top.with_suffix(".py").is_file() else name
+
+
+def _condition(text: str, info: ValidationInfo) -> str:
+    if IMPORT_PATH.fullmatch(text):
+        return import_path(text, info)
+    try:
+        pl.sql_expr(text)
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(f"should be an SQL condition or module:function: {str(error).splitlines()[0]}") from None
+    return text
+
+
+def _local(value: str, info: SerializationInfo) -> str:
+    """Apply the context of serialization, a function, to each local path."""
+    return info.context(value) if info.context and re.match(r"/(?!\*)", value) else value
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+MaybeLocal = Annotated[str, Field(min_length=1), PlainSerializer(_local)]
+Location = Annotated[MaybeLocal, AfterValidator(_location)]
+ImportPath = Annotated[MaybeLocal, AfterValidator(import_path)]
+Files = Annotated[list[Location], BeforeValidator(as_list), Pinned("files")]
+SomeFiles = Annotated[Files, Field(min_length=1)]
+TokenizerName = Annotated[MaybeLocal, AfterValidator(_tokenizer), Pinned("tokenizer")]
+Whole = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**31)]
+Size = Annotated[Whole, Field(ge=1)]
+Share = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0, le=1)]
 
 
 class Keys(BaseModel):
@@ -45,12 +127,12 @@ class Terms(Keys):
 class Section(Terms):
     """A dataset's keys. With no key set, it is the original card's recipe."""
 
-    source_keys: ClassVar[tuple[str, ...]]  # the keys that name inputs, which the sample supplies itself
-    other_pinned_keys: ClassVar[tuple[str, ...]] = ()
+    source_keys: ClassVar[tuple[str, ...]] = ()  # the keys that the sample supplies itself
 
-    def pinned(self) -> dict[str, Any]:
-        """The keys that decide what the head asset pins."""
-        return self.model_dump(mode="json", include={*self.source_keys, *self.other_pinned_keys})
+    filters: dict[Annotated[str, Field(pattern=r"^\w{1,60}$")], Annotated[MaybeLocal, AfterValidator(_condition)]] = {}
+    """Your own filters by name. Each drops the rows where its SQL condition, or its module:function, is true."""
+    exclude: Files = Field(default_factory=list)
+    """Tables of rows to drop, such as `han2han rows` writes."""
 
     def reads_the_cards_files(self) -> bool:
         """Whether the files are the default ones, or local files of the same names."""
@@ -66,43 +148,20 @@ class Section(Terms):
         return bool(self.copy_of and re.search(f"/{re.escape(self.copy_of.lower())}[@/]", default))
 
     def portable(self, sample: bool = False) -> dict[str, Any]:
-        """The keys with file names in place of local paths. A sample's name no sources."""
-        keys = self.model_dump(mode="json", exclude=set(self.source_keys) if sample else None)
-        return keys | {key: _without_paths(value) for key, value in self.pinned().items() if key in keys}
+        """Return the keys with file names in place of local paths. A sample's name no sources."""
+        hidden = set(self.source_keys) if sample else None
+        return self.model_dump(mode="json", exclude=hidden, context=lambda path: Path(path).name)
+
+    def stamped(self, keys: Collection[str]) -> dict[str, Any]:
+        """Return these keys with the sizes and times of the local files that they name."""
+        return self.model_dump(mode="json", include=set(keys), context=_stamp)
 
 
-def _without_paths(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_paths(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_paths(item) for item in value]
-    return Path(value).name if isinstance(value, str) and value.startswith("/") else value
-
-
-def _beside_recipe(name: str, info: ValidationInfo) -> str:
-    # Unlike pathlib's, this leaves an unknown ~user as it is.
-    return name if REMOTE.match(name) else str((info.context or Path.cwd()) / os.path.expanduser(name))  # noqa: PTH111
-
-
-def _tokenizer(name: str, info: ValidationInfo) -> str:
-    path = _beside_recipe(name, info)
-    return name if HUB_ID.fullmatch(name) and not name.endswith(".json") and not Path(path).exists() else path
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _not_a_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
-Location = Annotated[str, Field(min_length=1), AfterValidator(_beside_recipe)]
-Files = Annotated[list[Location], BeforeValidator(_as_list)]
-SomeFiles = Annotated[Files, Field(min_length=1)]
-TokenizerName = Annotated[str, Field(min_length=1), AfterValidator(_tokenizer)]
-Whole = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**31)]
-Size = Annotated[Whole, Field(ge=1)]
-Share = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0, le=1)]
+def _stamp(name: str) -> str:
+    path = Path(name)
+    if IMPORT_PATH.fullmatch(name):
+        path = path.parent / f"{path.name.partition(':')[0].replace('.', '/')}.py"
+    root = next(folder for folder in path.parents if folder.is_dir())
+    matches = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    files = [path] if path.exists() else [root / match for match in sorted(matches)]
+    return str([name, *((file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists())])

@@ -1,26 +1,30 @@
-"""The steps that a stage is written in, and the one loop that runs them."""
+"""The steps that a stage is written in."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-ROW = "_row"  # a row's number in the stage before
-DROPPED = pl.Schema({ROW: pl.UInt32, "reason": pl.String, "why": pl.String})
+NOT_DRAWN = "not_drawn"
 
 
 class Call:
-    """A Python function of whole columns, for what an expression cannot say.
+    """A Python function of whole columns, for what an expression cannot say. It sees all rows at once.
 
     With `once_per`, it sees only the first of the rows that share that column, and its answer goes to them all.
-    One that runs a user's code is not `reusable`, since nothing tells what that code reads.
+    One that runs code named in a recipe is not `reusable`, since nothing tells what that code reads.
     """
 
     def __init__(
         self, function: Callable[..., pl.Series], *columns: str, once_per: str | None = None, reusable: bool = True
     ) -> None:
         self.function, self.columns, self.once_per, self.reusable = function, columns, once_per, reusable
+
+
+class Map(Call):
+    """A `Call` that runs in batches: its answer for a row depends only on the rows that came of the same input row."""
 
 
 Value = pl.Expr | Call
@@ -61,10 +65,10 @@ class Explode:
 
 @dataclass(frozen=True)
 class Tally:
-    """Counts something other than rows. The batches' values are added up."""
+    """Counts something other than rows. It is the sum of the value."""
 
     name: str
-    count: pl.Expr
+    value: Value
 
 
 @dataclass(frozen=True)
@@ -83,23 +87,44 @@ class Draw:
 
 Step = Filter | Add | Copy | Explode | Tally | Survey | Draw
 Steps = Sequence[Step]
-Loader = Callable[[pl.Series, Sequence[str]], pl.DataFrame]
-
-NOT_DRAWN = "not_drawn"
 
 
 def reasons_of(steps: Steps) -> dict[str, str]:
-    """What each drop reason says, in order."""
+    """Return each drop reason's description, in order."""
     drawn = {NOT_DRAWN: "not drawn"} if any(isinstance(step, Draw) for step in steps) else {}
     return drawn | {step.name: step.description for step in steps if isinstance(step, Filter)}
 
 
 def is_reusable(steps: Steps) -> bool:
-    return all(value.reusable for step in steps for value in vars(step).values() if isinstance(value, Call))
+    return all(value.reusable for value in _values(steps) if isinstance(value, Call))
+
+
+def is_batchable(steps: Steps, schema: Mapping[str, Any]) -> bool:
+    """Return whether the steps give the same result wherever batches are cut. `schema` has the declared columns."""
+    types = dict(schema)
+    for step in steps:
+        if isinstance(step, Draw) or not all(is_row_wise(value, types) for value in _values([step])):
+            return False
+        if isinstance(step, Add) and isinstance(step.value, pl.Expr):
+            with suppress(pl.exceptions.PolarsError):
+                types[step.name] = pl.LazyFrame(schema=types).select(step.value).collect_schema().dtypes()[0]
+        elif isinstance(step, Explode) and isinstance(listed := types.get(step.name), pl.List):
+            types[step.name] = listed.inner
+    return True
+
+
+def is_row_wise(value: Value, schema: Mapping[str, Any]) -> bool:
+    """Return whether a value is known not to look across rows."""
+    if isinstance(value, Call):
+        return isinstance(value, Map)
+    try:
+        return value.meta.is_row_separable(schema=schema if set(columns_of(value)) <= schema.keys() else None)
+    except pl.exceptions.PolarsError:  # it needs the type of a column that a function computes
+        return False
 
 
 def columns_of(value: Value) -> Sequence[str]:
-    """Each column that a value reads, once."""
+    """Return each column that a value reads, once."""
     names = value.columns if isinstance(value, Call) else value.meta.root_names()
     return [name for name in dict.fromkeys(names) if name]  # Polars gives `pl.element()` the empty name
 
@@ -110,64 +135,5 @@ def evaluate(rows: pl.DataFrame, value: Value) -> pl.Series:
     return rows.with_columns(_value=value)["_value"]
 
 
-@dataclass
-class Batch:
-    """Rows on their way through the steps. A column is loaded when first needed, for the rows still kept."""
-
-    kept: pl.DataFrame
-    load: Loader
-    dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
-    added: list[str] = field(default_factory=list)
-    tallies: Counter[str] = field(default_factory=Counter)
-
-    def apply(self, step: Step) -> None:
-        match step:
-            case Filter():
-                self._filter(step)
-            case Add(name, value):
-                values = self.evaluate(value)
-                self.kept = self.kept.with_columns(values.alias(name))
-                self.added.append(name)
-            case Copy(names):
-                self._with(*map(pl.col, names))
-                self.added += names
-            case Explode(name):
-                self.kept = self.kept.select(ROW, *dict.fromkeys(self.added)).explode(name)
-            case Tally(name, count):
-                self.tallies[name] += self._with(count).select(count).item()
-            case Survey(facts):
-                self.kept = self.kept.join(facts(), on=ROW, how="left", maintain_order="left")
-                self.added += facts().drop(ROW).columns
-            case Draw(rows):
-                drawn = rows().cast(pl.UInt32).to_frame(ROW)
-                self._drop(self.kept.filter(~pl.col(ROW).is_in(drawn[ROW].implode())), NOT_DRAWN)
-                self.kept = drawn
-
-    def evaluate(self, value: Value) -> pl.Series:
-        if not isinstance(value, Call) or not value.once_per:
-            return evaluate(self._with(value), value)
-        keys = self._with(pl.col(value.once_per))[value.once_per]
-        firsts = self.kept.filter(keys.is_first_distinct())
-        answers = evaluate(Batch(firsts, self.load)._with(value), value)
-        answered = firsts.select(value.once_per, answer=answers)
-        return keys.to_frame().join(answered, on=value.once_per, how="left", maintain_order="left")["answer"]
-
-    def _with(self, *values: Value | None) -> pl.DataFrame:
-        needed = {name for value in values if value is not None for name in columns_of(value)}
-        if missing := sorted(needed - set(self.kept.columns)):
-            self.kept = self.kept.with_columns(self.load(self.kept[ROW], missing))
-        return self.kept
-
-    def _filter(self, step: Filter) -> None:
-        drops = self.evaluate(step.drops).fill_null(False)
-        fallen = self._with(step.why, step.kind).filter(drops)
-        self.kept = self.kept.filter(~drops)
-        self._drop(fallen, step.name, step.why)
-        if step.kind is not None:
-            for kind, count in fallen.select(step.kind).to_series().value_counts().rows():
-                self.tallies[f"{step.name}.{kind}"] += count
-
-    def _drop(self, rows: pl.DataFrame, reason: str, why: pl.Expr | None = None) -> None:
-        record = rows.with_columns(reason=pl.lit(reason), why=why).select(DROPPED.names())
-        self.dropped = self.dropped.vstack(record.cast(DROPPED))
-        self.tallies[reason] += rows.height
+def _values(steps: Steps) -> Iterable[Value]:
+    return (value for step in steps for value in vars(step).values() if isinstance(value, pl.Expr | Call))

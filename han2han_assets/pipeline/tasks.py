@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from han2han_assets.inputs.pins import Pin
-from han2han_assets.pipeline.steps import ROW, Batch, Steps
+from han2han_assets.pipeline.batch import Batch
+from han2han_assets.pipeline.steps import Draw, Steps
 from han2han_assets.storage.records import Part, Parts, identity_of
 from han2han_assets.storage.store import Store
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 
 PART_BYTES = 24 << 20
 
@@ -71,10 +72,12 @@ class RunSteps(Task):
 
     def parts(self) -> Iterator[Part]:
         start, stop = (int(self.parent.starts[index]) for index in (self.span.start, self.span.stop))
-        batch = Batch(pl.int_range(start, stop, dtype=pl.UInt32, eager=True).to_frame(ROW), self.parent.take)
+        parts = self.parent.record.parts[self.span.start : self.span.stop]
+        in_order = not any(isinstance(step, Draw) for step in self.steps)
+        cuts = [start, *(int(self.parent.starts[self.span.start + span.stop]) for span in spans_of(parts) if in_order)]
+        batch = Batch(pl.int_range(start, stop, dtype=pl.UInt32, eager=True).to_frame(ROW), self.parent.take, cuts)
         for step in self.steps:
             batch.apply(step)
-        parts = self.parent.record.parts[self.span.start : self.span.stop]
         weight = sum(part.weight for part in parts)
         yield self._save(0, batch, start=start, rows_in=stop - start, weight=weight, input_digest=identity_of(parts))
 

@@ -1,4 +1,4 @@
-"""Imports the functions that a recipe names. What they read cannot be known, so their results are never reused."""
+"""Imports the functions and datasets that a recipe names."""
 
 import importlib
 import re
@@ -15,8 +15,8 @@ _IMPORTING = threading.Lock()
 _beside_recipes: set[str] = set()  # the modules that were imported from a recipe's folder
 
 
-def import_function(key: str, name: str) -> Callable[..., Any]:
-    """Return the function `module:function`, which may follow the folder that its module lies in.
+def import_object(key: str, name: str) -> Any:
+    """Return the object `module:name`, which may follow the folder that its module lies in.
 
     Modules of that folder are imported afresh, so that a long-lived process sees edits to them and to their data.
     """
@@ -25,12 +25,16 @@ def import_function(key: str, name: str) -> Callable[..., Any]:
     try:
         with _IMPORTING:
             found = _import_afresh(module, path.parent) if path.is_absolute() else importlib.import_module(module)
-        function = reduce(getattr, attribute.split("."), found)
+        return reduce(getattr, attribute.split("."), found)
     except Exception as error:
-        remedy = "Install its package, or put its file beside the recipe"
-        raise UserError(f"{key}: cannot import {path.name} ({error}). {remedy}.") from None
+        remedy = " Install its package, or put its file beside the recipe." if isinstance(error, ImportError) else ""
+        raise UserError(f"{key}: cannot import {path.name} ({str(error).rstrip('.')}).{remedy}") from None
+
+
+def import_function(key: str, name: str) -> Callable[..., Any]:
+    function: Callable[..., Any] = import_object(key, name)
     if not callable(function):
-        raise UserError(f"{key}: {path.name} is not a function.")
+        raise UserError(f"{key}: {Path(name).name} is not a function.")
     return function
 
 

@@ -1,17 +1,27 @@
 """The dataset card, written from the manifests of the datasets that it describes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from han2han_assets.release.licenses import OTHER, UNKNOWN, combined_license, stated_licenses
-from han2han_assets.release.manifest import Manifest
+from han2han_assets.release.manifest import Manifest, labelled
 from han2han_assets.release.markdown import FUNNEL, code_block, escape, funnel_table, table
 
 _SYNTHETIC = "**Synthetic sample.** These rows were generated to show the pipeline. Do not train on them."
 _SIZES = "n<1K 1K<n<10K 10K<n<100K 100K<n<1M 1M<n<10M 10M<n<100M 100M<n<1B".split()
+
+
+@dataclass(frozen=True)
+class CardSection:
+    """What a dataset says of itself."""
+
+    text: str  # Markdown, with `FUNNEL` where the table of filters goes
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for the stats file
+    languages: Sequence[str] = ("ko",)
 
 
 def card_of(manifests: Sequence[Manifest]) -> str:
@@ -35,7 +45,7 @@ def _header(parts: Sequence[Manifest]) -> dict[str, Any]:
             configs[file.config].append({"split": file.split, "path": path})
     digits = len(str(sum(file.rows or 0 for file in files.values())))
     return {
-        "pretty_name": parts[0].title + " (synthetic sample)" * parts[0].sample,
+        "pretty_name": labelled(parts[0].title, parts[0].sample),
         "license": license,
         **({"license_name": "see-the-sources-table"} if license == OTHER else {}),
         "language": list(dict.fromkeys(language for part in parts for language in part.languages)),
@@ -50,7 +60,7 @@ def _header(parts: Sequence[Manifest]) -> dict[str, Any]:
 
 def _blocks(parts: Sequence[Manifest]) -> Iterator[str]:
     yield f"# {parts[0].title}"
-    yield _SYNTHETIC * parts[0].sample
+    yield _SYNTHETIC if parts[0].sample else ""
     yield "Built with han2han-assets. Every figure on this card was counted in the build that wrote these files."
     yield "## Files"
     files = [(path, file.rows, file.description) for part in parts for path, file in part.files.items()]

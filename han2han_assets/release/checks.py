@@ -8,23 +8,48 @@ import polars as pl
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import pins_of
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Finding
-from han2han_assets.release.exports import Export, Release
-from han2han_assets.release.licenses import SYNTHETIC, origins_of
+from han2han_assets.pipeline.checks import checks_on_stage
+from han2han_assets.pipeline.dataset import RELEASE, Check, Dataset
+from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, Problem, counted
+from han2han_assets.release.counts import counts_as_published
+from han2han_assets.release.exports import differences, frames_of
+from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import CARD, CARD_HASH, Manifest, Origin, manifest_path, stats_path
 from han2han_assets.storage.files import sha256_of
 
 
-def plan_of(build: Build) -> Release:
-    plan = build.dataset.release_plan
-    release: Release = plan.function(**build.arguments(plan, build=build))
-    return release
+def checks_on(dataset: Dataset, asset: str) -> list[Check]:
+    """Return the checks of a stage or of the release."""
+    if asset != RELEASE:
+        return checks_on_stage(dataset, asset)
+    blocking = (files_match_manifest, files_match_stages, terms_hold, compared_with_recipe)
+    return [*(Check.of(each, on=asset) for each in blocking), Check.of(counts_as_published, on=asset, blocking=False)]
 
 
-def origins_in(build: Build) -> list[Origin]:
-    files, section, own = pins_of(build.head.inputs["files"]), build.section, build.dataset.origins
-    origins: list[Origin] = own(files) if own else origins_of(files, section.license, section.copy_of)
-    return [SYNTHETIC] if build.sample else origins
+def files_match_manifest(build: Build) -> Measured:
+    """No released file, card or stats file was edited, replaced or removed."""
+    manifest, folder = Manifest.of(build.out, build.dataset), build.out / build.dataset.folder
+    expected = {folder / name: file.sha256 for name, file in manifest.files.items()}
+    expected[folder / CARD] = (folder / CARD_HASH).read_text(errors="replace") if (folder / CARD_HASH).exists() else ""
+    expected[stats_path(build.out, manifest.dataset)] = sha256_of(manifest_path(folder, manifest.dataset))
+    changed = [str(path) for path, sha256 in expected.items() if not path.is_file() or sha256_of(path) != sha256]
+    problem = f"Edited, replaced or missing: {', '.join(changed)}. Run `han2han build` to restore." if changed else None
+    return counted(len(expected) - len(changed), len(expected), "files are as released", problem)
+
+
+def files_match_stages(build: Build) -> Measured:
+    """The released files hold exactly the rows that passed the stages' checks."""
+
+    def problem_of(path: Path, frames: Iterable[pl.DataFrame]) -> Problem:
+        try:
+            return differences(path, iter(frames))
+        except (UserError, pl.exceptions.PolarsError) as error:
+            return f"{path.name} cannot be read: {error}"
+
+    folder, exports = build.out / build.dataset.folder, build.dataset.exports
+    found = (problem_of(folder / name, frames_of(build, export)) for name, export in exports.items())
+    problems = [problem for problem in found if problem is not None]
+    return counted(len(exports) - len(problems), len(exports), "files hold their stage's rows", *problems[:1])
 
 
 def terms_hold(build: Build) -> Finding:
@@ -33,47 +58,24 @@ def terms_hold(build: Build) -> Finding:
     def terms(origins: Iterable[Origin]) -> list[object]:
         return [(origin.url, origin.license, origin.constituents) for origin in origins]
 
-    if build.sample or terms(Manifest.of(build.out, build.dataset).origins) == terms(origins_in(build)):
-        return None
-    return "The card misstates a source or a licence. State `license` or `copy_of` for local files, and build again."
+    if build.sample:
+        return NotApplicable("the synthetic sample has no sources")
+    given, due = terms(Manifest.of(build.out, build.dataset).origins), terms(origins_in(build))
+    problem = "The card misstates a source or a licence. State `license` or `copy_of` for local files, and build again."
+    return counted(
+        sum(each in given for each in due), len(due), "sources are as stated", None if given == due else problem
+    )
 
 
 def compared_with_recipe(build: Build) -> Finding:
-    """The release was compared with every leakage or benchmark file that the recipe names now, judged by content."""
-    if build.sample:
-        return None
+    """The release saw the content of every leakage, benchmark or exclusion file that the recipe names now."""
+    roles = {role: pins for role, pins in build.held_out_now.items() if role == "exclude" or not build.sample}
+    if not (named := [(role, pin) for role, pins in roles.items() for pin in pins_of(pins)]):
+        return NotApplicable("the recipe names no such file")
     missed = [
         f"{pin.path if pin.revision is None else pin.name} ({role})"
-        for role, named in build.held_out_now.items()
-        for pin in pins_of(named)
-        if not any(pin.reads_as(used) for used in pins_of(build.head.inputs[role]))
+        for role, pin in named
+        if not any(map(pin.reads_as, build.pins(role)))
     ]
-    return f"The release was never compared with {', '.join(missed)}. Run `han2han build`." if missed else None
-
-
-def files_match_manifest(build: Build) -> Finding:
-    """No released file, card or stats file was edited, replaced or removed."""
-    manifest, folder = Manifest.of(build.out, build.dataset), build.out / build.dataset.folder
-    if manifest.fingerprint != build.fingerprint(build.dataset.release_plan):
-        return f"The release in {folder} was built from another recipe, other inputs or other code."
-    expected = {folder / name: file.sha256 for name, file in manifest.files.items()}
-    expected[folder / CARD] = (folder / CARD_HASH).read_text(errors="replace") if (folder / CARD_HASH).exists() else ""
-    expected[stats_path(build.out, manifest.dataset)] = sha256_of(manifest_path(folder, manifest.dataset))
-    if changed := [str(path) for path, sha256 in expected.items() if not path.is_file() or sha256_of(path) != sha256]:
-        return f"Edited, replaced or missing: {', '.join(changed)}. Run `han2han build` to restore."
-    return None
-
-
-def files_match_stages(build: Build) -> Finding:
-    """The released files hold exactly the rows that passed the stages' checks."""
-    return differences_in(build.out / build.dataset.folder, plan_of(build))
-
-
-def differences_in(folder: Path, release: Release) -> Finding:
-    for name, file in release.files.items():
-        try:
-            if isinstance(file, Export) and (found := file.differences(folder / name)) is not None:
-                return found
-        except (UserError, pl.exceptions.PolarsError) as error:
-            return f"{name} cannot be read: {error}"
-    return None
+    problem = f"The release was never compared with {', '.join(missed)}. Run `han2han build`." if missed else None
+    return counted(len(named) - len(missed), len(named), "files were compared", problem)

@@ -1,9 +1,7 @@
-"""What a dataset asks to have released, and the writing and reading back of those files."""
+"""Writes an `Export` as a released file, and reads it back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -11,95 +9,80 @@ import pyarrow.parquet as pq
 
 from han2han_assets.inputs.lines import read_blocks
 from han2han_assets.inputs.records import BATCH_ROWS, open_parquet
-from han2han_assets.pipeline.steps import ROW
-from han2han_assets.storage.table import Table
+from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.dataset import Export
+from han2han_assets.pipeline.findings import Problem
+from han2han_assets.pipeline.steps import columns_of, evaluate
+from han2han_assets.storage.table import ROW
 
 _ROW_GROUP = 1 << 14
 
 
-@dataclass(frozen=True)
-class Export:
-    """A table, or those of its rows `where` a condition holds, as a Parquet or JSON Lines file."""
-
-    table: Table
-    description: str
-    config: str
-    split: str
-    columns: tuple[str, ...] = ()
-    where: pl.Expr | None = None
-
-    def frames(self) -> Iterator[pl.DataFrame]:
-        numbers = pl.int_range(len(self.table), eager=True)
-        if self.where is not None:
-            numbers = numbers.filter(self.table.read(*self.where.meta.root_names()).select(self.where).to_series())
-        for start in range(0, len(numbers) or 1, _ROW_GROUP):
-            yield self.table.take(numbers.slice(start, _ROW_GROUP), self.columns or self.table.stage.columns)
-
-    def write(self, path: Path) -> int:
-        count = 0
-        with path.open("wb") as file:
-            writer = None
-            for rows in self.frames():
-                count += rows.height
-                if path.suffix == ".jsonl":
-                    rows.write_ndjson(file)
-                    continue
-                # PyArrow's bytes do not depend on the thread count.
-                table = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
-                table = table.cast(pa.schema(_plain_field(column) for column in table.schema))
-                writer = writer or pq.ParquetWriter(file, table.schema, compression="zstd")
-                writer.write_table(table)
-            if writer:
-                writer.close()
-        return count
-
-    def differences(self, path: Path) -> pl.DataFrame | str | None:
-        """The rows of the file that are not the table's."""
-        stored = read_back(path)
-        waiting, start = None, 0
-        for expected in self.frames():
-            while (waiting is None or waiting.height < expected.height) and (more := next(stored, None)) is not None:
-                waiting = more if waiting is None else pl.concat([waiting, more])
-            waiting = expected.clear() if waiting is None else waiting
-            found, waiting = waiting.head(expected.height), waiting.slice(expected.height)
-            if found.schema != expected.schema:
-                return f"{path.name} has the columns {dict(found.schema)}, not {dict(expected.schema)}."
-            if found.height < expected.height:
-                return f"{path.name} has lost rows: it ends after {start + found.height:,}."
-            if not found.equals(expected):
-                changed = pl.any_horizontal(found[name].ne_missing(expected[name]) for name in found.columns)
-                return found.with_row_index(ROW, start).filter(changed).rename({ROW: f"row of {path.name}"})
-            start += expected.height
-        if (waiting is not None and waiting.height) or any(rows.height for rows in stored):
-            return f"{path.name} has more rows than the {start:,} that were built."
-        return None
+def row_numbers(build: Build, export: Export) -> pl.Series:
+    """Return which of its stage's rows a file holds."""
+    table = build.table(export.stage.name)
+    numbers = pl.int_range(len(table), eager=True)
+    return (
+        numbers
+        if export.where is None
+        else numbers.filter(evaluate(table.read(*columns_of(export.where)), export.where))
+    )
 
 
-@dataclass(frozen=True)
-class Document:
-    """A small text file."""
-
-    text: Callable[[], str]
-    description: str
+def frames_of(build: Build, export: Export) -> Iterator[pl.DataFrame]:
+    table, numbers = build.table(export.stage.name), row_numbers(build, export)
+    for start in range(0, len(numbers) or 1, _ROW_GROUP):
+        yield table.take(numbers.slice(start, _ROW_GROUP), table.columns)
 
 
-@dataclass(frozen=True)
-class Description:
-    card: str  # the dataset's part of the card, in Markdown
-    facts: Mapping[str, Any]  # for the stats file
-    languages: Sequence[str] = ("ko",)
+def write_frames(path: Path, frames: Iterator[pl.DataFrame], *, as_json: bool) -> int:
+    """Write JSON Lines or Parquet, and return the number of rows."""
+    count = 0
+    with path.open("wb") as file:
+        writer = None
+        for rows in frames:
+            count += rows.height
+            if as_json:
+                rows.write_ndjson(file)
+                continue
+            # PyArrow's bytes do not depend on the thread count.
+            table = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+            table = table.cast(pa.schema(_plain_field(column) for column in table.schema))
+            writer = writer or pq.ParquetWriter(file, table.schema, compression="zstd")
+            writer.write_table(table)
+        if writer:
+            writer.close()
+    return count
 
 
-@dataclass(frozen=True)
-class Release:
-    files: Mapping[str, Export | Document]  # by path within the release folder
-    describe: Callable[[], Description]
+def differences(path: Path, frames: Iterator[pl.DataFrame]) -> Problem:
+    """Return the rows of the file that are not those of the frames."""
+    stored: Iterator[pl.DataFrame] | None = None
+    waiting, start = None, 0
+    for expected in frames:
+        stored = stored or read_back(path, expected.schema)
+        while (waiting is None or waiting.height < expected.height) and (more := next(stored, None)) is not None:
+            waiting = more if waiting is None else pl.concat([waiting, more])
+        waiting = expected.clear() if waiting is None else waiting
+        found, waiting = waiting.head(expected.height), waiting.slice(expected.height)
+        if found.schema != expected.schema:
+            return f"{path.name} has the columns {dict(found.schema)}, not {dict(expected.schema)}."
+        if found.height < expected.height:
+            return f"{path.name} has lost rows: it ends after {start + found.height:,}."
+        if not found.equals(expected):
+            changed = pl.any_horizontal(found[name].ne_missing(expected[name]) for name in found.columns)
+            return found.with_row_index(ROW, start).filter(changed).rename({ROW: f"row of {path.name}"})
+        start += expected.height
+    if (waiting is not None and waiting.height) or any(rows.height for rows in stored or ()):
+        return f"{path.name} has more rows than the {start:,} that were built."
+    return None
 
 
-def read_back(path: Path) -> Iterator[pl.DataFrame]:
-    """A released file, a batch at a time."""
+def read_back(path: Path, types: pl.Schema | None = None) -> Iterator[pl.DataFrame]:
+    """Yield a released file a batch at a time. JSON keeps no types, so its columns may be given theirs."""
     if path.suffix == ".jsonl":
-        yield from (pl.read_ndjson(block.data, infer_schema_length=None) for block in read_blocks(path))
+        for block in read_blocks(path):
+            yield pl.read_ndjson(block.data, infer_schema_length=None, schema_overrides=types)
     else:
         with open_parquet(path) as file:
             yield from map(pl.DataFrame, file.iter_batches(BATCH_ROWS))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.inputs.upstreams import Upstream, known
+from han2han_assets.pipeline.build import Build
 from han2han_assets.release.manifest import Origin
 
 OTHER, UNKNOWN = "other", "unknown"
@@ -37,6 +38,12 @@ def combined_license(origins: Iterable[Origin]) -> str:
     if not names <= set(_LEAST_RESTRICTIVE_FIRST) or (share_alike and any("-nc" in name for name in names)):
         return OTHER
     return max(names, key=_LEAST_RESTRICTIVE_FIRST.index)
+
+
+def origins_in(build: Build) -> list[Origin]:
+    files, section, own = build.pins("files"), build.section, build.dataset.origins
+    origins: list[Origin] = own(files) if own else origins_of(files, section.license, section.copy_of)
+    return [SYNTHETIC] if build.sample else origins
 
 
 def origins_of(files: Iterable[Pin], license: str | None, copy_of: str | None) -> list[Origin]:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field
 
 from han2han_assets.errors import UserError
-from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.checks import Verdict
+from han2han_assets.pipeline.dataset import Dataset, Stage
 from han2han_assets.pipeline.steps import NOT_DRAWN
 from han2han_assets.storage.records import Description, Record, Stored
 from han2han_assets.storage.table import Table
@@ -39,7 +40,7 @@ class StageSummary(Stored):
         return any(drop.reason == NOT_DRAWN for drop in self.drops)
 
     @classmethod
-    def of(cls, table: Table) -> Self:
+    def of(cls, stage: Stage, table: Table) -> Self:
         record = table.record
         tallies = record.total("tallies")
         drops = [
@@ -47,9 +48,9 @@ class StageSummary(Stored):
             for name, description in record.reasons.items()
         ]
         return cls(
-            name=table.stage.name,
-            description=table.stage.description,
-            counted_as=table.stage.counted_as,
+            name=stage.name,
+            description=stage.description,
+            counted_as=stage.counted_as,
             fingerprint=record.fingerprint,
             rows_in=int(table.starts_in[-1]),
             rows=len(table),
@@ -75,9 +76,8 @@ class Origin(Stored):
     license: str | None
     url: str | None = None
     revision: str | None = None
-    constituents: dict[str, str | None] = Field(
-        default_factory=dict
-    )  # the datasets that it was merged from, and their licences
+    # The datasets that it was merged from, and their licences.
+    constituents: dict[str, str | None] = Field(default_factory=dict)
     notice: str = ""
     citation: str = ""
 
@@ -88,20 +88,6 @@ class File(Stored):
     rows: int | None = None
     config: str | None = None
     split: str | None = None
-
-
-class Verdict(Stored):
-    asset: str
-    name: str
-    description: Description
-    blocking: bool
-    passed: bool
-    problem: str | None = None
-    offenders: list[dict[str, str | None]] = Field(default_factory=list)
-
-    @property
-    def blocks(self) -> bool:
-        return self.blocking and not self.passed
 
 
 class Manifest(Record):
@@ -136,13 +122,19 @@ class Manifest(Record):
     def find(cls, out: Path, dataset: Dataset) -> Self | None:
         return cls.load(manifest_path(out / dataset.folder, dataset.name))
 
+    @staticmethod
+    def expected(out: Path, dataset: Dataset) -> bool:
+        """Return whether the dataset has been released there, though its manifest may be damaged."""
+        return manifest_path(out / dataset.folder, dataset.name).exists() or stats_path(out, dataset.name).exists()
+
     @classmethod
     def of(cls, out: Path, dataset: Dataset) -> Self:
         if manifest := cls.find(out, dataset):
             return manifest
         path = manifest_path(out / dataset.folder, dataset.name)
-        was_built = path.exists() or stats_path(out, dataset.name).exists()
-        problem = f"{path} is missing or damaged" if was_built else f"{dataset.name} is not built in {out}"
+        problem = (
+            f"{path} is missing or damaged" if cls.expected(out, dataset) else f"{dataset.name} is not built in {out}"
+        )
         raise UserError(f"{problem}. Run `han2han build {dataset.name}`.")
 
     def funnel(self) -> Iterator["FunnelLine"]:
@@ -178,3 +170,7 @@ def refuse_mixing(out: Path, name: str, sample: bool) -> None:
             if other.sample != sample and (sample or other.dataset != name):
                 kind = "the synthetic sample" if other.sample else "real data"
                 raise UserError(f"{out} holds {other.dataset} built from {kind}. Choose another folder with `--out`.")
+
+
+def labelled(title: str, sample: bool) -> str:
+    return f"{title} (synthetic sample)" if sample else title

@@ -9,25 +9,17 @@ from han2han_assets.release.card import card_of
 from han2han_assets.release.manifest import CARD, Manifest
 from han2han_assets.storage.files import sha256_of
 
-NEVER_PUBLISHED = ("komagpie",)  # whatever files it was built from
 
-
-def objection(manifest: Manifest) -> str | None:
-    """Why a dataset may not be published."""
+def objection(dataset: Dataset, manifest: Manifest) -> str | None:
+    """Return why a dataset may not be published."""
     if manifest.sample:
         return "it is the synthetic sample. Build from real data, with --hub or a recipe"
-    if manifest.dataset in NEVER_PUBLISHED:
+    if not dataset.publishable:
         return "its upstream repository states no licence, so it is never published"
     if manifest.unlicensed:
         remedy = "If you may pass them on, state their `license` or `copy_of` in the recipe, and build again"
         return f"no licence is stated for {', '.join(manifest.unlicensed)}. {remedy}"
     return None
-
-
-def release_files(dataset: Dataset) -> list[str]:
-    """What its release holds, built or not. A release function only plans, so it names its files given nothing."""
-    plan = dataset.release_plan
-    return list(plan.function(**dict.fromkeys(plan.parameters)).files)
 
 
 def files_to_send(folder: Path, manifests: Sequence[Manifest], allowed: Collection[str]) -> Mapping[str, Path | bytes]:

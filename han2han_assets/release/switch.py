@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,11 +10,10 @@ from han2han_assets.storage.files import exchange, flush
 
 
 @contextmanager
-def switched(folder: Path, without: Collection[str], then: Callable[[], object]) -> Iterator[Path]:
+def switched(folder: Path, without: Collection[str]) -> Iterator[Path]:
     """Yield a twin of `folder` that lacks the files `without`. It takes the folder's place if the block succeeds.
 
-    The twin's files are hard links, so the block may add files but must not write to those that are there. `then` is
-    called the moment that the switch is made.
+    The twin's files are hard links, so the block may add files but must not write to those that are there.
     """
     folder = folder.resolve()
     staging, previous = _beside(folder, "staging"), _beside(folder, "previous")
@@ -27,7 +26,6 @@ def switched(folder: Path, without: Collection[str], then: Callable[[], object])
         if not exchange(staging, folder):
             folder.rename(previous)
             staging.rename(folder)
-        then()
         flush(folder.parent)
     finally:
         recover(folder)

@@ -1,14 +1,11 @@
-"""What is written down about a build, beside its rows."""
+"""What is written down about a stage, beside its rows."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from han2han_assets.inputs.pins import Inputs, Pin
 from han2han_assets.storage.files import FileDigest, fingerprint, write_text
 
 Description = Annotated[str, Field(alias="says")]
@@ -33,36 +30,6 @@ class Record(Stored):
         write_text(path, self.model_dump_json(indent=2) + "\n")
 
 
-class Provenance(Record):
-    """The inputs of a build, and the recipe section that they were pinned for."""
-
-    sample: bool
-    section: dict[str, Any]
-    inputs: Inputs
-    out: Path
-
-    def moved_to(self, out: Path) -> Self:
-        """With the inputs found again, if they moved along with the output folder."""
-
-        def found(pin: Pin) -> Pin:
-            moved = Path(os.path.normpath(out / os.path.relpath(pin.path, self.out)))
-            return pin.model_copy(update={"path": moved}) if out != self.out and pin.checksum.holds(moved) else pin
-
-        return self._with_pins(found)
-
-    def found_among(self, others: Iterable[Pin]) -> Self:
-        """With each input at the place of the other file that has its content."""
-        places = {pin.checksum.digest: {"path": pin.path, "checksum": pin.checksum} for pin in others}
-        return self._with_pins(lambda pin: pin.model_copy(update=places.get(pin.checksum.digest)))
-
-    def _with_pins(self, found: Callable[[Pin], Pin]) -> Self:
-        inputs = {
-            role: found(pins) if isinstance(pins, Pin) else tuple(map(found, pins))
-            for role, pins in self.inputs.items()
-        }
-        return self.model_copy(update={"inputs": inputs})
-
-
 class Part(Stored):
     """A pair of files: the rows that a stage kept of one batch, and those that it dropped."""
 
@@ -84,10 +51,16 @@ class Parts(Record):
     parts: list[Part]
 
 
+class Layout(Stored):
+    columns: tuple[str, ...]
+    upstream: tuple[str, ...]  # the stages that it reads, starting with the one whose rows it takes
+
+
 class StageRecord(Parts):
     fingerprint: str
     upstream: str  # the identity of the tables that it was made from
     reasons: dict[str, str]
+    layout: Layout | None = None  # version 0.1.0 left it to the dataset's declaration
 
     @property
     def identity(self) -> str:

@@ -1,7 +1,8 @@
 """The folder where one stage keeps its parts, each named after all that went into it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Literal
 
 import polars as pl
 import pyarrow as pa
+from filelock import FileLock, Timeout
 
-from han2han_assets.errors import UserError
+from han2han_assets.errors import UserError, plain_errors
 from han2han_assets.storage.files import FileDigest, atomic
 from han2han_assets.storage.records import Part, Parts, StageRecord
 
@@ -72,3 +74,20 @@ def _open(source: pa.MemoryMappedFile | bytes) -> pa.Table:
 def _read_small(path: Path, digest: str) -> pa.Table:
     """Opening a small file costs more than its rows do."""
     return _open(path.read_bytes())
+
+
+@contextmanager
+def exclusive(out: Path, on_wait: Callable[[str], object]) -> Iterator[None]:
+    """Hold the output folder. The lock goes with the process, so a killed build leaves none behind."""
+    lock = FileLock(out / WORK / "lock")
+    with plain_errors():
+        (out / WORK).mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_wait(f"Another build is using {out}. Waiting for it.")
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -4,27 +4,30 @@ A stage stores only the columns that it computes, and each row's number in the s
 however many stages it passes, and any row leads back to its line in an input file.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from han2han_assets.pipeline.dataset import Finding, Stage
-from han2han_assets.pipeline.steps import ROW, columns_of
-from han2han_assets.storage.records import StageRecord
+from han2han_assets.errors import UserError
+from han2han_assets.storage.files import fingerprint
+from han2han_assets.storage.records import Layout, StageRecord
 from han2han_assets.storage.store import Store
 
 Numbers = npt.NDArray[np.int64]
 
+ROW = "_row"  # a row's number in the stage before
 _SPARSE = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    stage: Stage
+    name: str
+    columns: tuple[str, ...]
     store: Store
     record: StageRecord
     parent: "Table | None"
@@ -53,13 +56,13 @@ class Table:
 
     def read(self, *columns: str) -> pl.DataFrame:
         """All rows: of the stage's own columns, or of any that it or an earlier stage has."""
-        return self.take(np.arange(len(self)), columns or self.stage.columns)
+        return self.take(np.arange(len(self)), columns or self.columns)
 
     def batches(self, *columns: str, size: int = 1 << 16) -> Iterator[pl.DataFrame]:
         """As `read`, a slice at a time, with each row's number in `ROW`. There is always a first slice."""
         for start in range(0, len(self) or 1, size):
             rows = np.arange(start, min(start + size, len(self)))
-            yield self.take(rows, columns or self.stage.columns).with_row_index(ROW, start)
+            yield self.take(rows, columns or self.columns).with_row_index(ROW, start)
 
     def take(self, rows: npt.ArrayLike | pl.Series, columns: Sequence[str]) -> pl.DataFrame:
         """The given rows, in the given order. `ROW` among the columns gives their numbers in the stage before."""
@@ -87,10 +90,13 @@ class Table:
     def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:
         """For checks on large tables: the rows that a condition, or a function of each batch, picks."""
         if isinstance(offends, pl.Expr):
-            found = (batch.filter(offends)[ROW] for batch in self.batches(*columns_of(offends), size=1 << 14))
+            found = (
+                batch.filter(offends)[ROW]
+                for batch in self.batches(*filter(None, dict.fromkeys(offends.meta.root_names())), size=1 << 14)
+            )
         else:
             found = (offends(batch)[ROW] for batch in self.batches(*columns, size=1 << 14))
-        return self.take(pl.concat(found), self.stage.columns)
+        return self.take(pl.concat(found), self.columns)
 
     def origins(self) -> Numbers:
         """Each row's number among all rows of the input files."""
@@ -99,10 +105,9 @@ class Table:
             rows, table = table.take(rows, [ROW])[ROW].to_numpy(), table.parent
         return rows.astype(np.int64)
 
-    def has_size(self, expected: int) -> Finding:
-        """For checks: counts the stored rows."""
-        found = sum(self.store.read(part, "kept", [ROW]).height for part in self.record.parts)
-        return None if found == expected else f"There are {found:,} rows, not {expected:,}."
+    def count(self) -> int:
+        """Count the stored rows, where `len` trusts the record."""
+        return sum(self.store.read(part, "kept", [ROW]).height for part in self.record.parts)
 
     def dropped(self) -> Iterator[pl.DataFrame]:
         """The dropped rows' numbers in the stage before, each with its `reason` and `why`."""
@@ -133,3 +138,29 @@ class Table:
             copied = pl.DataFrame(stored[rows[steps > 0]].to_arrow(compat_level=pl.CompatLevel.oldest()))
             return copied[np.cumsum(steps > 0) - 1]
         return stored.slice(int(rows[0]), len(rows)) if len(rows) and (steps[1:] == 1).all() else stored[rows]
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Opens the stages of one build of a dataset, and refuses any that was made from other upstream rows."""
+
+    work: Path
+    fingerprint_of: Callable[[str], str]
+    layouts: Mapping[str, Layout]  # as declared; a dataset that is not at hand has them in its records
+    refusal: Callable[[str], UserError]
+    opened: dict[str, Table] = field(default_factory=dict)
+
+    def open(self, name: str) -> Table:
+        if name not in self.opened:
+            store = Store(self.work / name)
+            record = StageRecord.load(store.record_path(self.fingerprint_of(name)))
+            layout = (record and record.layout) or self.layouts.get(name)
+            upstream = self.identity_of(layout.upstream) if layout else None
+            if not layout or not record or record.upstream != upstream:
+                raise self.refusal(name)
+            parent = self.open(layout.upstream[0]) if layout.upstream else None
+            self.opened[name] = Table(name, layout.columns, store, record, parent)
+        return self.opened[name]
+
+    def identity_of(self, names: Sequence[str]) -> str:
+        return fingerprint([self.open(name).record.identity for name in names])

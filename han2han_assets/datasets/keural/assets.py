@@ -5,19 +5,28 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.datasets.keural import card, inputs, invariants, purity, repetition, sample, showing, splits, turns
+from han2han_assets.datasets.keural import (
+    card,
+    inputs,
+    invariants,
+    purity,
+    redaction,
+    repetition,
+    sample,
+    splits,
+    turns,
+)
 from han2han_assets.datasets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
 from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.keural.layouts import TOOL
+from han2han_assets.datasets.keural.recipe import KeuralRecipe
 from han2han_assets.datasets.masking import Masks, mask_steps
 from han2han_assets.datasets.token_counts import count_tokens
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import BROKEN
-from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy, similar_copy
-from han2han_assets.pipeline.steps import Add, Call, Draw, Filter, Steps, Survey, Tally
-from han2han_assets.release.exports import Export, Release
+from han2han_assets.pipeline.steps import Add, Draw, Filter, Map, Steps, Survey, Tally
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import SYSTEM, USER, content, plain_text, role
 
@@ -26,10 +35,9 @@ messages, finding = pl.col("messages"), pl.col("finding")
 KEURAL = Dataset(
     name="keural",
     title="Keural fluency corpus",
-    folder="keural",
+    section=KeuralRecipe,
     columns=COLUMNS,
-    pin=inputs.pin,
-    pin_held_out=inputs.pin_benchmarks,
+    reuse=True,
     preflight=inputs.preflight,
     origins=inputs.origins,
     write_sample=sample.write,
@@ -37,8 +45,10 @@ KEURAL = Dataset(
     group="source",
     names=("id",),
     measures=lambda: {"turns": messages.list.len(), "length in tokens": pl.col("token_count")},
-    shown=showing.shown,
+    redact=redaction.redact,
 )
+KEURAL.input(inputs.pin_sources, "files")
+KEURAL.input(inputs.pin_benchmarks, "benchmarks", held_out=True)
 
 
 @KEURAL.source(columns=RAW, counted_as="rows")
@@ -48,7 +58,7 @@ def raw(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
 
 
 @KEURAL.stage(raw, counted_as="collected")
-def collected(raw: Table, files: tuple[Pin, ...], seed: int) -> Steps:
+def collected(raw: Table, files: Pins, seed: int) -> Steps:
     """One row is a dialogue within its source's limit, drawn in the seed's order from the distinct ones."""
     limit, first = pl.col("limit"), pl.col("first_copy")
     return [
@@ -64,7 +74,7 @@ def dialogues() -> Steps:
     roles = pl.col("turns").list.eval(role)
     return [
         Filter("tool_turns", "has tool turns", roles.list.contains(TOOL)),
-        Add("messages", Call(turns.structured, "turns")),
+        Add("messages", Map(turns.structured, "turns")),
         Filter("no_exchange", "no user turn with an answer", messages.list.len() == 0),
         Filter(
             "late_system",
@@ -73,10 +83,8 @@ def dialogues() -> Steps:
         ),
         Add("finding", plain_text(messages).str.extract(BROKEN, 0)),
         Filter("broken", "broken text (NUL or a replacement character)", finding.is_not_null(), why=finding),
-        Tally(
-            "placeholders_removed", pl.col("turns").list.eval(content.str.contains(turns.PLACEHOLDER)).list.sum().sum()
-        ),
-        Tally("trailing_user_turn_trimmed", (roles.list.last() == USER).sum()),
+        Tally("placeholders_removed", pl.col("turns").list.eval(content.str.contains(turns.PLACEHOLDER)).list.sum()),
+        Tally("trailing_user_turn_trimmed", roles.list.last() == USER),
     ]
 
 
@@ -101,7 +109,7 @@ def near_deduped(deduped: Table, min_jaccard: float, shingle_size: int) -> Steps
     """One row is a dialogue that no earlier kept one closely resembles."""
     partner = pl.col("partner")
     return [
-        similar_copy(deduped, Call(turns.similarity_key, "messages"), min_jaccard, shingle_size, named_by=pl.col("id")),
+        similar_copy(deduped, Map(turns.similarity_key, "messages"), min_jaccard, shingle_size, named_by=pl.col("id")),
         Filter(
             "near_duplicate",
             f"near-duplicate (Jaccard {min_jaccard} or more)",
@@ -115,9 +123,9 @@ def near_deduped(deduped: Table, min_jaccard: float, shingle_size: int) -> Steps
 def fluent(min_repeats: int, min_repeated_share: float) -> Steps:
     """One row is a dialogue without degenerate repetition and, if Korean, without unexplained Hanja."""
     return [
-        Add("finding", Call(purity.unexplained_hanja, "messages")),
+        Add("finding", Map(purity.unexplained_hanja, "messages")),
         Filter("hanja", "Korean with unexplained Hanja", (pl.col("lang") == "ko") & finding.is_not_null(), why=finding),
-        Add("finding", Call(lambda rows: repetition.degenerate(rows, min_repeats, min_repeated_share), "messages")),
+        Add("finding", Map(lambda rows: repetition.degenerate(rows, min_repeats, min_repeated_share), "messages")),
         Filter("repetition", "degenerate repetition", finding.is_not_null(), why=finding),
     ]
 
@@ -136,10 +144,11 @@ def encoded(encoding: str, tokenizer: Pin, max_tokens: int) -> Steps:
 
 
 @KEURAL.stage(encoded, counted_as="kept")
-def uncontaminated(benchmarks: tuple[Pin, ...], mask: Masks) -> Steps:
-    """One row is a usable dialogue: it holds no item of the benchmarks that the recipe names."""
+def uncontaminated(own_rules: Steps, benchmarks: Pins, mask: Masks) -> Steps:
+    """One row is a usable dialogue: the recipe's own rules keep it, and it holds no item of its benchmarks."""
     return [
-        Add("finding", Call(partial(benchmark_in, benchmarks=benchmarks, masks=mask.kinds), "messages")),
+        *own_rules,
+        Add("finding", Map(partial(benchmark_in, benchmarks=benchmarks, masks=mask.kinds), "messages")),
         Filter("contaminated", "overlaps with a benchmark", finding.is_not_null(), why=finding),
     ]
 
@@ -172,23 +181,19 @@ def train(assigned: Table, validation: Table, test: Table) -> Steps:
     return [Draw(lambda: splits.remainder(assigned, validation, test))]
 
 
-@KEURAL.release
-def release(train: Table, validation: Table, test: Table, build: Build) -> Release:
-    """The released train, validation and test files of each language, with their card and stats."""
-    files = {
-        f"{lang}/{split}.parquet": Export(
-            rows, f"{split} dialogues ({lang})", lang, split, where=pl.col("lang") == lang
-        )
+KEURAL.release(
+    {
+        f"{lang}/{split}.parquet": Export(rows, f"{split} dialogues ({lang})", lang, split, pl.col("lang") == lang)
         for lang in LANGUAGES
         for split, rows in zip(SPLITS, (train, validation, test), strict=True)
-    }
-    return Release(files, partial(card.describe, build))
+    },
+    card.describe,
+)
 
-
-KEURAL.check(invariants.some_rows_left, uncontaminated)
-KEURAL.check(invariants.language_ratio, uncontaminated, blocking=False)
-KEURAL.check(invariants.contamination_checked, uncontaminated, blocking=False)
-KEURAL.check(invariants.split_shares, assigned, blocking=False)
-KEURAL.check(invariants.splits_disjoint, train)
+KEURAL.check(uncontaminated)(invariants.some_rows_left)
+KEURAL.check(uncontaminated, blocking=False)(invariants.language_ratio)
+KEURAL.check(uncontaminated, blocking=False)(invariants.contamination_checked)
+KEURAL.check(assigned, blocking=False)(invariants.split_shares)
+KEURAL.check(train)(invariants.splits_disjoint)
 for invariant in invariants.OF_EACH_SPLIT:
-    KEURAL.check(invariant, test, validation, train)
+    KEURAL.check(test, validation, train)(invariant)

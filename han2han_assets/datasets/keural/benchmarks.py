@@ -1,10 +1,10 @@
 """Reads a benchmark's items, and tells them from the stock wording that innocent dialogues share with it."""
 
-import json
 from collections.abc import Collection, Iterator
 from itertools import count
 
 import polars as pl
+from pydantic import BaseModel
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.json_rows import well_formed
@@ -38,6 +38,12 @@ _STEM_WORD = (
 )
 
 text, key, letters = pl.col("text"), pl.col("key"), pl.col("key").str.len_chars()
+
+
+class Compared(BaseModel):
+    """The fields of a benchmark file that count: all, if none is named."""
+
+    fields: list[str] = []
 
 
 def items_of(file: Pin) -> pl.DataFrame:
@@ -79,7 +85,7 @@ def _read(file: Pin) -> pl.DataFrame:
     """Return every `text` of the file, with the number of its `record`."""
     file.verify()
     if has_rows(file.path):
-        fields = {name.lower() for name in json.loads(dict(file.options)["fields"])}
+        fields = {name.lower() for name in file.options_as(Compared).fields}
         distinct = {repr(record): record for _, record in read_records(file.path)}
         found = [(number, well_formed(item)) for number, item in _texts_under(list(distinct.values()), fields)]
     elif "\0" in (plain := read_text(file.path)):

@@ -9,10 +9,9 @@ from han2han_assets.datasets.keural.columns import COLUMNS, LANGUAGES, RELEASED,
 from han2han_assets.datasets.keural.invariants import measured_korean_share
 from han2han_assets.datasets.keural.recipe import KeuralRecipe
 from han2han_assets.datasets.masking import describe_masks
-from han2han_assets.inputs.pins import pins_of
 from han2han_assets.pipeline.build import Build
+from han2han_assets.release.card import CardSection
 from han2han_assets.release.counts import counts_of
-from han2han_assets.release.exports import Description
 from han2han_assets.release.markdown import FUNNEL, code_block, columns_table, escape, paragraphs, table
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import ASSISTANT, USER, plain_text
@@ -23,11 +22,11 @@ PUBLISHED = {"collected": 300_000, "distinct": 295_121, "hanja": 4_470, "repetit
 _DIVERSITY_ROWS = 1000
 
 
-def describe(build: Build) -> Description:
+def describe(build: Build) -> CardSection:
     recipe, counts, rows = cast(KeuralRecipe, build.section), counts_of(build), build.table("assigned")
     sources = _by_source(rows, recipe.seed)
     share = measured_korean_share(rows)
-    benchmarks = [file.name for file in pins_of(build.head.inputs["benchmarks"])]
+    benchmarks = [file.name for file in build.pins("benchmarks")]
     example = pl.Series("messages", [[{"role": USER, "content": "U"}, {"role": ASSISTANT, "content": "A"}]]).to_frame()
 
     def view(*keys: str) -> str:
@@ -53,7 +52,7 @@ def describe(build: Build) -> Description:
         else "**Contamination was not checked.** The recipe named no benchmark to compare with.",
     )
     facts = {"korean_share": round(share, 4), "sources": sources, "contamination": benchmarks or "not checked"}
-    return Description(card, facts, [lang for lang in LANGUAGES if any(row["lang"] == lang for row in sources)])
+    return CardSection(card, facts, [lang for lang in LANGUAGES if any(row["lang"] == lang for row in sources)])
 
 
 def _by_source(rows: Table, seed: int) -> list[dict[str, Any]]:

@@ -15,12 +15,10 @@ COLUMNS = {
     "token_count": Column(pl.Int64, "Tokens in the text"),
     "turns": Column(MESSAGES, "The turns as the source has them, with our names for the roles", is_text=True),
     "split": Column(pl.String, "train, validation or test"),
-    "file": Column(pl.String, "The input file"),
-    "line": Column(pl.Int64, "The line or row in that file"),
 }
 
 LABELS = ("lang", "source", "license")
-RAW = ("id", "turns", *LABELS, "file", "line")
+RAW = ("id", "turns", *LABELS)
 DIALOGUE = ("id", "messages", *LABELS)
 RELEASED = ("id", "messages", "text", *LABELS, "token_count")
 LANGUAGES = ("ko", "en")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.datasets.keural.benchmarks import SHORTEST_ITEM, SHORTEST_QUOTATION, items_of
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.once import once
 from han2han_assets.text import pii
 from han2han_assets.text.chat import USER, first_user_turn, plain_text, turns_of
@@ -47,7 +47,7 @@ def _long_enough(keys: pl.Series) -> pl.Series:
     return keys.filter((keys.str.len_chars() >= _SHORTEST_QUESTION) & (keys.str.len_bytes() >= 2 * _SHORTEST_QUESTION))
 
 
-def benchmark_in(dialogues: pl.Series, benchmarks: tuple[Pin, ...], masks: Collection[str]) -> pl.Series:
+def benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: Collection[str]) -> pl.Series:
     """Return, for each dialogue, the first benchmark that it overlaps with, or null.
 
     It overlaps when it opens with an item, or when a stock item is half of a user's turn. For any other item it is
@@ -79,5 +79,5 @@ def benchmark_in(dialogues: pl.Series, benchmarks: tuple[Pin, ...], masks: Colle
 
 
 @once
-def load_benchmarks(files: tuple[Pin, ...], masks: tuple[str, ...]) -> list[_Benchmark]:
+def load_benchmarks(files: Pins, masks: tuple[str, ...]) -> list[_Benchmark]:
     return [_Benchmark(file, masks) for file in files]

@@ -1,25 +1,27 @@
 """Pins the corpus's inputs, reads them as frames, and collects the rows that the recipe asks for."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import polars as pl
+from pydantic import BaseModel
 
+from han2han_assets.datasets.keural.benchmarks import Compared
 from han2han_assets.datasets.keural.contamination import load_benchmarks
 from han2han_assets.datasets.keural.layouts import read_dialogues
-from han2han_assets.datasets.keural.recipe import KeuralRecipe, Reading
+from han2han_assets.datasets.keural.recipe import Reading, Source
 from han2han_assets.datasets.keural.turns import exact_key, joined
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.json_rows import well_formed
-from han2han_assets.inputs.pins import Inputs, Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.pipeline.repeats import repeats
-from han2han_assets.pipeline.steps import ROW, Call
+from han2han_assets.pipeline.steps import Map
 from han2han_assets.release.licenses import combined_license, hub_spelling, origins_of
 from han2han_assets.release.manifest import Origin
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import dialogues_of
 from han2han_assets.text.draws import draw_keys
 
@@ -28,32 +30,45 @@ _BATCH_DIALOGUES = 4096
 _REPEATS = {ROW: pl.UInt32, "first_copy": pl.String}
 
 
-def pin(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
-    """Each file carries its source's settings, so that a stage needs nothing else to read or collect it."""
-    tokenizer = resolver.tokenizer("keural.tokenizer", recipe.tokenizer)
+class Limits(NamedTuple):
+    source_rows: int | None
+    group: str | None
+    group_rows: int | None
+
+
+class SourceFile(BaseModel):
+    """What a file carries of its source, so that a stage needs nothing else to read or collect it."""
+
+    reading: Reading
+    number: int  # among its source's files
+    limits: Limits
+
+
+def pin_sources(
+    resolver: Resolver, sources: list[Source], group_rows: dict[str, int], license: str | None, copy_of: str | None
+) -> Pins:
     files: list[Pin] = []
-    for source in recipe.sources:
-        limits = json.dumps([source.max_rows, source.group, recipe.group_rows.get(source.group or "")])
-        terms = {} if source.license or source.copy_of else {"license": recipe.license, "copy_of": recipe.copy_of}
-        reading = source.model_copy(update=terms).model_dump_json(include=set(Reading.model_fields))
-        found = resolver.files(f"keural.sources ({source.name})", source.files)
-        files += [
-            file.with_options(reading=reading, number=str(number), limits=limits) for number, file in enumerate(found)
-        ]
-    return {"files": tuple(files), "tokenizer": tokenizer}
+    for source in sources:
+        limits = Limits(source.max_rows, source.group, group_rows.get(source.group or ""))
+        reading = source.model_copy(
+            update={} if source.license or source.copy_of else {"license": license, "copy_of": copy_of}
+        )
+        for number, file in enumerate(resolver.files(f"keural.sources ({source.name})", source.files)):
+            files.append(file.with_options(SourceFile(reading=reading, number=number, limits=limits)))
+    return tuple(files)
 
 
-def pin_benchmarks(recipe: KeuralRecipe, resolver: Resolver) -> Inputs:
-    files = resolver.files("keural.benchmarks", recipe.benchmarks)
-    return {"benchmarks": tuple(file.with_options(fields=json.dumps(recipe.benchmark_fields)) for file in files)}
+def pin_benchmarks(resolver: Resolver, benchmarks: list[str], benchmark_fields: list[str]) -> Pins:
+    compared = Compared(fields=benchmark_fields)
+    return tuple(file.with_options(compared) for file in resolver.files("keural.benchmarks", benchmarks))
 
 
-def preflight(benchmarks: tuple[Pin, ...], mask: Masks) -> None:
+def preflight(benchmarks: Pins, mask: Masks) -> None:
     load_benchmarks(benchmarks, tuple(mask.kinds))
 
 
 def reading_of(file: Pin) -> Reading:
-    return Reading.model_validate_json(dict(file.options)["reading"])
+    return file.options_as(SourceFile).reading
 
 
 def origin_of(file: Pin) -> Origin:
@@ -68,7 +83,7 @@ def origins(files: Sequence[Pin]) -> list[Origin]:
 
 def read(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
     source = reading_of(file)
-    prefix = f"{source.name}:{dict(file.options)['number']}:"
+    prefix = f"{source.name}:{file.options_as(SourceFile).number}:"
     origin = origin_of(file)
     license = combined_license([origin]) if origin.constituents else origin.license
     license = source.license if license and license == hub_spelling(source.license) else license  # as the user wrote it
@@ -93,7 +108,7 @@ def read(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
 
 def uncollected(rows: Table, files: Sequence[Pin], seed: int) -> pl.DataFrame:
     """Return the rows of limited sources that repeat an earlier one (`first_copy`), or else are past their `limit`."""
-    by_source = {reading_of(file).name: json.loads(dict(file.options)["limits"]) for file in files}
+    by_source = {reading_of(file).name: file.options_as(SourceFile).limits for file in files}
     schema = {"source": pl.String, "source_rows": pl.Int64, "group": pl.String, "group_rows": pl.Int64}
     limits = pl.DataFrame([(name, *values) for name, values in by_source.items()], schema, orient="row")
     ids = rows.read("id", "source").with_row_index(ROW).join(limits, on="source", maintain_order="left")
@@ -116,7 +131,7 @@ def _repeats_within(rows: Table, sources: pl.Series) -> pl.DataFrame:
             pl.when(limited).then(pl.col("source") + "\0" + exact_key(pl.col("messages")))
         ).to_series()
 
-    found = repeats(rows, Call(key, "source", "turns"))
+    found = repeats(rows, Map(key, "source", "turns"))
     return found.select(ROW, first_copy=rows.take(found["first"], ["id"])["id"])
 
 

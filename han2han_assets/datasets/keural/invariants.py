@@ -8,10 +8,9 @@ from han2han_assets.datasets.keural import splits, turns
 from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.masking import Masks, unmasked_rows
 from han2han_assets.datasets.token_counts import miscounted
-from han2han_assets.inputs.pins import Pin
-from han2han_assets.pipeline.dataset import Finding
-from han2han_assets.pipeline.steps import ROW
-from han2han_assets.storage.table import Table
+from han2han_assets.inputs.pins import Pin, Pins
+from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, at_most, counted
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, plain_text, role
 from han2han_assets.text.near_duplicates import near_duplicates
 
@@ -20,7 +19,8 @@ messages = pl.col("messages")
 
 def some_rows_left(rows: Table) -> Finding:
     """The filters left something to release."""
-    return None if len(rows) else "Every dialogue was dropped. The stages' drop counts say why."
+    problem = None if len(rows) else "Every dialogue was dropped. The stages' drop counts say why."
+    return Measured(f"{len(rows):,} rows, at least 1", len(rows), 1, problem)
 
 
 def measured_korean_share(rows: Table) -> float:
@@ -29,9 +29,10 @@ def measured_korean_share(rows: Table) -> float:
 
 def language_ratio(rows: Table, korean_share: float, korean_share_tolerance: float) -> Finding:
     """The measured share of Korean rows is near the recipe's aim."""
-    if abs((measured := measured_korean_share(rows)) - korean_share) <= korean_share_tolerance + 1e-9:
-        return None
-    return f"{measured:.1%} of the rows are Korean, and the aim is {korean_share:.0%}."
+    share = measured_korean_share(rows)
+    summary = f"{share:.1%} of the rows are Korean, and the aim is {korean_share:.0%}"
+    near = abs(share - korean_share) <= korean_share_tolerance + 1e-9
+    return Measured(summary, share, korean_share, None if near else f"{summary}.")
 
 
 def split_shares(rows: Table, validation_share: float, test_share: float) -> Finding:
@@ -43,12 +44,14 @@ def split_shares(rows: Table, validation_share: float, test_share: float) -> Fin
     wanted, got = (aim * pl.col("total")).ceil(), pl.col("rows")
     off = sizes.filter((got < wanted / 2) | (got > wanted * 2)).sort("lang", "split")
     gaps = [f"{lang}/{split} has {count:,} of {total:,} rows" for lang, total, split, count in off.rows()]
-    return f"Far from the recipe's shares: {', '.join(gaps)}." if gaps else None
+    problem = f"Far from the recipe's shares: {', '.join(gaps)}." if gaps else None
+    return counted(sizes.height - len(gaps), sizes.height, "held-out files are near their share", problem)
 
 
-def contamination_checked(benchmarks: tuple[Pin, ...]) -> Finding:
+def contamination_checked(benchmarks: Pins) -> Finding:
     """The recipe names benchmarks to compare the corpus with."""
-    return None if benchmarks else "Contamination was not checked: the recipe names nothing under keural.benchmarks."
+    problem = None if benchmarks else "Contamination was not checked: the recipe names nothing under keural.benchmarks."
+    return Measured(f"{len(benchmarks):,} files, at least 1", len(benchmarks), 1, problem)
 
 
 def turns_alternate(rows: Table) -> Finding:
@@ -74,13 +77,14 @@ def encoding_matches(rows: Table, encoding: str) -> Finding:
 
 def token_limit(rows: Table, tokenizer: Pin, max_tokens: int, thorough: bool) -> Finding:
     """Every token count is the tokenizer's for the encoded text, and within the recipe's limit."""
-    return miscounted(rows, "text", tokenizer, range(max_tokens + 1), thorough).select("id", "token_count")
+    offenders = miscounted(rows, "text", tokenizer, range(max_tokens + 1), thorough).select("id", "token_count")
+    return at_most("most tokens", rows.read("token_count").to_series(), max_tokens, offenders)
 
 
-def no_contamination(rows: Table, benchmarks: tuple[Pin, ...], mask: Masks) -> Finding:
+def no_contamination(rows: Table, benchmarks: Pins, mask: Masks) -> Finding:
     """No dialogue overlaps with a benchmark that the recipe names."""
     if not benchmarks:
-        return None
+        return NotApplicable("the recipe names nothing under keural.benchmarks")
     return rows.where(
         lambda batch: batch.filter(benchmark_in(batch["messages"], benchmarks, mask.kinds).is_not_null()), "messages"
     )

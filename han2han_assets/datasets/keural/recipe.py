@@ -98,8 +98,9 @@ CARD_SOURCES = [
 
 
 class KeuralRecipe(Section):
+    """The Keural fluency corpus."""
+
     source_keys = ("sources", "group_rows", "tokenizer", "benchmarks", "benchmark_fields")
-    other_pinned_keys = ("license", "copy_of")
 
     sources: Annotated[list[Source], Field(min_length=1)] = CARD_SOURCES
     """Where the dialogues come from. Of two duplicates, the one from the earlier source stays."""

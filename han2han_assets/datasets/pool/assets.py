@@ -7,28 +7,26 @@ import polars as pl
 
 from han2han_assets.datasets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.datasets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
-from han2han_assets.datasets.pool.leakage import Pins
 from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader, unread
+from han2han_assets.datasets.pool.recipe import Leakage, PoolRecipe
 from han2han_assets.datasets.pool.twins import Twins
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
 from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.once import once
-from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy
-from han2han_assets.pipeline.steps import ROW, Add, Call, Copy, Draw, Explode, Filter, Steps, Survey, Tally
-from han2han_assets.release.exports import Export, Release
-from han2han_assets.storage.table import Table
+from han2han_assets.pipeline.steps import Add, Copy, Draw, Explode, Filter, Map, Steps, Survey, Tally
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
 POOL = Dataset(
     name="pool",
     title="Han2Han RL data",
-    folder="han2han-rl-data",
+    section=PoolRecipe,
     columns=COLUMNS,
-    pin=inputs.pin,
-    pin_held_out=inputs.pin_held_out,
+    folder="han2han-rl-data",
+    reuse=True,
     preflight=inputs.preflight,
     write_sample=sample.write,
     published=card.PUBLISHED,
@@ -36,8 +34,10 @@ POOL = Dataset(
     group_cap="max_corpus_share",
     names=("okhc_id", "url"),
     measures=card.measures,
-    shown=leakage.shown,
+    redact=leakage.redact,
 )
+for role in Leakage.model_fields:
+    POOL.input(partial(inputs.pin_private, role), role, held_out=True)
 
 target, year = pl.col("target"), pl.col("year")
 
@@ -86,7 +86,7 @@ def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
             why=pl.format("length {}", length),
         ),
         Add("has_hangul", rules.has_hangul(target)),
-        Add("ratio", Call(rules.hanja_ratio, "target")),
+        Add("ratio", Map(rules.hanja_ratio, "target")),
         Filter(
             "script",
             f"no Hangul, or Hanja ratio under {min_hanja_ratio}",
@@ -104,7 +104,7 @@ def deduped(clean: Table) -> Steps:
     """One row is the first of the clean sentences that are equal once whitespace is stripped."""
     first = pl.col("first_copy")
     return [
-        earlier_copy(clean, Call(without_whitespace, "target"), named_by=pl.col("okhc_id")),
+        earlier_copy(clean, Map(without_whitespace, "target"), named_by=pl.col("okhc_id")),
         Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of a sentence in {}", first)),
     ]
 
@@ -117,14 +117,14 @@ def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> 
     def round_trip(column: str, description: str) -> Steps:
         loss = pl.col("loss")
         return [
-            Add("loss", Call(lambda texts: load_tokenizer(tokenizer).round_trip_loss(texts), column)),
+            Add("loss", Map(lambda texts: load_tokenizer(tokenizer).round_trip_loss(texts), column)),
             Filter(
                 f"{column}_round_trip", f"{description} fails the tokenizer round trip", loss.is_not_null(), why=loss
             ),
         ]
 
     return [
-        Add("transcription", Call(column_reader(reader, readings), "target", reusable=reader == BUILT_IN)),
+        Add("transcription", Map(column_reader(reader, readings), "target", reusable=reader == BUILT_IN)),
         Filter(
             "transcription_length",
             "transcription of another length",
@@ -141,6 +141,7 @@ def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> 
 
 @POOL.stage(tokenizer_checked, counted_as="leak_free")
 def leak_free(
+    own_rules: Steps,
     ledger: Pins,
     eval_sentences: Pins,
     articles: Pins,
@@ -150,19 +151,20 @@ def leak_free(
     min_shingle_share: float,
     min_shared_shingles: int,
 ) -> Steps:
-    """One row is a usable sentence: it is in none of the leakage inputs that the recipe names."""
+    """One row is a usable sentence: the recipe's own rules keep it, and it is in none of its leakage inputs."""
     held = leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles)
     lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
-    document, listed = pl.col("okhc_id"), pl.col("listed")
+    listed, firsts = pl.col("listed"), Map(pl.Series.is_first_distinct, "okhc_id")
     return [
+        *own_rules,
         Add("held", held),
-        Tally("ledger_documents", document.filter("held").n_unique()),
+        Tally("ledger_documents", Map(lambda ids, held: ids.is_first_distinct() & held, "okhc_id", "held")),
         Filter("ledger", "in a document that the ledger holds", pl.col("held")),
         Add("listed", leakage.listed_in(terminators, **lists)),
         Filter("eval_sentence", "an evaluation sentence", listed == "eval_sentences"),
         Filter("article_sentence", "a sentence of an evaluation article", listed == "articles"),
         Filter("demo_article", "inside the demo article", listed == "demo_article"),
-        Tally("leak_free_documents", document.n_unique()),
+        Tally("leak_free_documents", firsts),
     ]
 
 
@@ -200,22 +202,20 @@ def train(
     ]
 
 
-@POOL.release
-def release(train: Table, eval: Table, build: Build) -> Release:
-    """The released train and eval files, with their card and stats."""
-    files = {
+POOL.release(
+    {
         "pool/train.parquet": Export(train, "training sentences", "pool", "train"),
         "pool/eval.parquet": Export(eval, "evaluation sentences, from other documents", "pool", "eval"),
-    }
-    return Release(files, partial(card.describe, build))
+    },
+    card.describe,
+)
 
-
-POOL.check(invariants.unique_ids, pd_documents)
-POOL.check(invariants.leakage_checked, leak_free, blocking=False)
-POOL.check(invariants.eval_size, eval)
-POOL.check(invariants.train_size, train)
-POOL.check(invariants.corpus_cap, train)
-POOL.check(invariants.splits_disjoint, train)
-POOL.check(invariants.no_eval_twins, train)
+POOL.check(pd_documents)(invariants.unique_ids)
+POOL.check(leak_free, blocking=False)(invariants.leakage_checked)
+POOL.check(eval)(invariants.eval_size)
+POOL.check(train)(invariants.train_size)
+POOL.check(train)(invariants.corpus_cap)
+POOL.check(train)(invariants.splits_disjoint)
+POOL.check(train)(invariants.no_eval_twins)
 for invariant in invariants.OF_EACH_SPLIT:
-    POOL.check(invariant, eval, train)
+    POOL.check(eval, train)(invariant)

@@ -11,9 +11,9 @@ from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.datasets.token_counts import count_tokens
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.steps import Call, Value
+from han2han_assets.pipeline.steps import Map, Value
+from han2han_assets.release.card import CardSection
 from han2han_assets.release.counts import counts_of
-from han2han_assets.release.exports import Description
 from han2han_assets.release.markdown import FUNNEL, columns_table, paragraphs, table
 
 # The card's later counts depend on its private leakage inputs.
@@ -42,9 +42,9 @@ _LEAKAGE = {
 }
 
 
-def describe(build: Build) -> Description:
+def describe(build: Build) -> CardSection:
     recipe, counts = cast(PoolRecipe, build.section), counts_of(build)
-    checked = {role: bool(build.head.inputs[role]) for role in _LEAKAGE}
+    checked = {role: bool(build.pins(role)) for role in _LEAKAGE}
     usable = build.table("leak_free").record.total("groups")
     splits = {split: _by_corpus(build, split) for split in ("train", "eval")}
     copyright_ = _copyright(build)
@@ -88,7 +88,7 @@ def describe(build: Build) -> Description:
     )
     leakage = {role: "checked" if done else "not checked" for role, done in checked.items()}
     facts = {"copyright": copyright_, "usable_by_corpus": usable, **splits, "leakage": leakage}
-    return Description(card, facts)
+    return CardSection(card, facts)
 
 
 def measures(tokenizer: Pin) -> dict[str, Value]:
@@ -96,7 +96,7 @@ def measures(tokenizer: Pin) -> dict[str, Value]:
     return {
         "year": pl.col("year"),
         "length in characters": rules.length(target),
-        "Hanja ratio": Call(rules.hanja_ratio, "target"),
+        "Hanja ratio": Map(rules.hanja_ratio, "target"),
         "length in tokens": count_tokens("target", tokenizer).value,
     }
 

@@ -14,8 +14,6 @@ COLUMNS = {
     "url": Column(pl.String, "The document's page at the archive; empty if it has none", is_text=True),
     "copyright": Column(pl.String, "The OKHC copyright field"),
     "text": Column(pl.String, "The document's text; null unless it is Public Domain", is_text=True),
-    "file": Column(pl.String, "The input file"),
-    "line": Column(pl.Int64, "The line in that file"),
 }
 
 METADATA = ("year", "source", "corpus", "okhc_id", "url", "copyright")

@@ -10,8 +10,7 @@ import polars as pl
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.errors import UserError
 from han2han_assets.once import once
-from han2han_assets.pipeline.steps import ROW
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.draws import draw_keys
 
 _MARGIN = 256  # rows compared beyond a quota, in case some are twins

@@ -1,27 +1,19 @@
-"""Pins the pool's inputs."""
+"""Pins the pool's leakage inputs, and tries them before a build."""
 
 import polars as pl
 
-from han2han_assets.datasets.pool import leakage
-from han2han_assets.datasets.pool.leakage import Pins
+from han2han_assets.datasets.pool.leakage import load_texts
 from han2han_assets.datasets.pool.ledger import load_ledger
 from han2han_assets.datasets.pool.reader import column_reader
-from han2han_assets.datasets.pool.recipe import PRIVATE, PoolRecipe
-from han2han_assets.inputs.pins import Inputs
+from han2han_assets.datasets.pool.recipe import PRIVATE, Leakage
+from han2han_assets.inputs.pins import Pins
 from han2han_assets.inputs.resolver import Resolver
 
 
-def pin(recipe: PoolRecipe, resolver: Resolver) -> Inputs:
-    tokenizer = resolver.tokenizer("pool.tokenizer", recipe.tokenizer)
-    return {"files": resolver.files("pool.files", recipe.files), "tokenizer": tokenizer}
-
-
-def pin_held_out(recipe: PoolRecipe, resolver: Resolver) -> Inputs:
-    unnamed = {"name": PRIVATE, "repository": None}
-    return {
-        role: tuple(pin.model_copy(update=unnamed) for pin in resolver.files(f"pool.leakage.{role}", names))
-        for role, names in recipe.leakage
-    }
+def pin_private(role: str, resolver: Resolver, leakage: Leakage) -> Pins:
+    """Pin one of the leakage inputs, under a name that says nothing."""
+    pins = resolver.files(f"pool.leakage.{role}", getattr(leakage, role))
+    return tuple(pin.model_copy(update={"name": PRIVATE, "repository": None}) for pin in pins)
 
 
 def preflight(
@@ -30,4 +22,4 @@ def preflight(
     column_reader(reader, {})(pl.Series(dtype=pl.String))
     load_ledger(ledger, shingle_size)
     for files in (eval_sentences, articles, demo_article):
-        leakage.load_texts(files)
+        load_texts(files)

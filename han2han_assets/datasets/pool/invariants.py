@@ -5,16 +5,15 @@ import polars as pl
 
 from han2han_assets.datasets.pool import leakage, rules
 from han2han_assets.datasets.pool.draw import cap_of
-from han2han_assets.datasets.pool.leakage import Pins
 from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.datasets.token_counts import SPOT_CHECKS
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
-from han2han_assets.pipeline.dataset import Finding
+from han2han_assets.pipeline.batch import Batch
+from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, at_least, at_most, counted
 from han2han_assets.pipeline.repeats import repeats
-from han2han_assets.pipeline.steps import ROW, Batch
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
 target, transcription, document = pl.col("target"), pl.col("transcription"), pl.col("okhc_id")
@@ -24,38 +23,37 @@ _PAIR = (*_SENTENCE, "transcription")
 
 def unique_ids(rows: Table) -> Finding:
     """No two documents share an id, since the splits are kept apart by it."""
-    if (found := repeats(rows, document)).is_empty():
-        return None
-    (name, *first), (_, *second) = rows.take(found.select("first", ROW).row(0), ["okhc_id", "file", "line"]).rows()
-    places = " and ".join(f"{file}, line {line}" for file, line in (first, second))
-    return f"The id {name!r} is repeated: {places} ({found.height:,} repeats in all)."
+    problem = None
+    if (found := repeats(rows, document)).height:
+        (name, *first), (_, *second) = rows.take(found.select("first", ROW).row(0), ["okhc_id", "file", "line"]).rows()
+        places = " and ".join(f"{file}, line {line}" for file, line in (first, second))
+        problem = f"The id {name!r} is repeated: {places} ({found.height:,} repeats in all)."
+    return counted(len(rows) - found.height, len(rows), "ids are distinct", problem)
 
 
 def leakage_checked(ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins) -> Finding:
     """The recipe names leakage inputs to compare the pool with."""
-    if ledger or eval_sentences or articles or demo_article:
-        return None
-    return "Leakage was not checked: the recipe names nothing under pool.leakage."
+    files = len(ledger + eval_sentences + articles + demo_article)
+    problem = None if files else "Leakage was not checked: the recipe names nothing under pool.leakage."
+    return Measured(f"{files:,} files, at least 1", files, 1, problem)
 
 
 def eval_size(rows: Table, eval_size: int) -> Finding:
     """Eval has exactly the recipe's number of sentences."""
-    return rows.has_size(eval_size)
+    return counted(rows.count(), eval_size, "rows")
 
 
 def train_size(rows: Table, train_size: int) -> Finding:
     """Train has exactly the recipe's number of sentences."""
-    return rows.has_size(train_size)
+    return counted(rows.count(), train_size, "rows")
 
 
 def corpus_cap(rows: Table, max_corpus_share: float) -> Finding:
     """No corpus has more than its share of train."""
-    return (
-        rows.read("corpus")
-        .group_by("corpus")
-        .len("sentences")
-        .filter(pl.col("sentences") > cap_of(len(rows), max_corpus_share))
-    )
+    sizes = rows.read("corpus").group_by("corpus").len("sentences")
+    share = sizes.select(pl.col("sentences").max() / len(rows)).item() or 0
+    over = sizes.filter(pl.col("sentences") > cap_of(len(rows), max_corpus_share))
+    return Measured(f"largest corpus {share:.1%}, cap {max_corpus_share * 100:g}%", share, max_corpus_share, over)
 
 
 def splits_disjoint(rows: Table, eval: Table) -> Finding:
@@ -90,19 +88,21 @@ def public_domain(rows: Table) -> Finding:
 
 def year_in_range(rows: Table, min_year: int) -> Finding:
     """No sentence is from before the recipe's first year."""
-    return rows.read("okhc_id", "year").filter(pl.col("year") < min_year)
+    split = rows.read("okhc_id", "year")
+    return at_least("earliest year", split["year"], min_year, split.filter(pl.col("year") < min_year))
 
 
 def length_in_range(rows: Table, min_length: int, max_length: int) -> Finding:
     """Every sentence's length is within the recipe's bounds."""
-    return rows.read(*_SENTENCE).filter(~rules.length(target).is_between(min_length, max_length))
+    lengths = (split := rows.read(*_SENTENCE)).select(rules.length(target)).to_series()
+    return at_most("longest sentence", lengths, max_length, split.filter(~lengths.is_between(min_length, max_length)))
 
 
 def mixed_script(rows: Table, min_hanja_ratio: float) -> Finding:
     """Every sentence has Hangul, and at least the recipe's share of Hanja."""
-    return (split := rows.read(*_SENTENCE)).filter(
-        ~rules.has_hangul(target) | (rules.hanja_ratio(split["target"]) < min_hanja_ratio)
-    )
+    ratios = rules.hanja_ratio((split := rows.read(*_SENTENCE))["target"])
+    offenders = split.filter(~rules.has_hangul(target) | (ratios < min_hanja_ratio))
+    return at_least("lowest Hanja ratio", ratios, min_hanja_ratio, offenders)
 
 
 def no_archive_marks(rows: Table) -> Finding:
@@ -150,6 +150,8 @@ def no_leakage(
     min_shared_shingles: int,
 ) -> Finding:
     """Nothing is from a leakage input that the recipe names."""
+    if not (ledger or eval_sentences or articles or demo_article):
+        return NotApplicable("the recipe names nothing under pool.leakage")
     split = Batch(rows.read("okhc_id").with_row_index(ROW), rows.take)
     held = split.evaluate(leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles))
     lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}

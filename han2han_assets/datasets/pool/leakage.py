@@ -10,22 +10,19 @@ import polars as pl
 from han2han_assets.datasets.pool.ledger import load_ledger
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.lines import read_text
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.records import has_rows
 from han2han_assets.inputs.rows import read_rows, require
 from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.once import once
-from han2han_assets.pipeline.steps import Call, Value
+from han2han_assets.pipeline.steps import Map, Value
 from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.text.overlap import Phrases, References
 from han2han_assets.text.overlap.passages import passages_of
 from han2han_assets.text.same_text import Keys
 
-Pins = tuple[Pin, ...]
-
 SHORTEST_QUOTATION = 12  # letters; a shorter sentence inside another may be a stock phrase
 _ANNOTATION = r"^\s*[A-Za-z#_-]{0,8}\d+[\s,;|–-]+|[(\[][^()\[\]]*[)\]]\s*$"  # an id before, or a source after
-_JUDGED_CHARACTERS = 1000  # of a displayed text, which is shorter still
 
 
 def forms_of(printed: pl.Series, read: pl.Series) -> tuple[Keys, npt.NDArray[np.intp]]:
@@ -66,7 +63,7 @@ def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> V
     def held(urls: pl.Series, texts: pl.Series) -> pl.Series:
         return load_ledger(ledger, shingle_size).holds(urls, texts, share, at_least)
 
-    return Call(held, "url", "text", once_per="okhc_id") if ledger else pl.lit(False)
+    return Map(held, "url", "text", once_per="okhc_id") if ledger else pl.lit(False)
 
 
 def listed_in(terminators: str, **inputs: Pins) -> Value:
@@ -88,10 +85,10 @@ def listed_in(terminators: str, **inputs: Pins) -> Value:
                 names.scatter(np.unique(rows[found]), name)
         return names
 
-    return Call(first_input, "target", "transcription", "okhc_id") if any(inputs.values()) else pl.lit(None, pl.String)
+    return Map(first_input, "target", "transcription", "okhc_id") if any(inputs.values()) else pl.lit(None, pl.String)
 
 
-def shown(
+def redact(
     texts: pl.DataFrame, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
 ) -> pl.DataFrame:
     """Null each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
@@ -99,7 +96,7 @@ def shown(
     loaders += [partial(load_references, files) for files in (eval_sentences, articles, demo_article) if files]
     if not (references := list(run_in_threads(loaders))):
         return texts
-    cells = pl.concat(texts.get_columns()).fill_null("").str.head(_JUDGED_CHARACTERS)
+    cells = pl.concat(texts.get_columns()).fill_null("")
     private = np.zeros(len(cells), bool) | (bool(ledger) and load_ledger(ledger, shingle_size).lists(cells).to_numpy())
     keys, rows = forms_of(cells, transcribe_column(cells))
     for each in references:

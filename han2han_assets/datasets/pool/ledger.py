@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from han2han_assets.inputs.lines import bad_line
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.records import field_names, first_record, read_records
 from han2han_assets.inputs.rows import read_rows, require
 from han2han_assets.once import once
@@ -20,7 +20,7 @@ _MEANT = dict.fromkeys(("text", "body", "content", "본문", "내용"), "text") 
 
 
 class Ledger:
-    def __init__(self, files: tuple[Pin, ...], shingle_size: int) -> None:
+    def __init__(self, files: Pins, shingle_size: int) -> None:
         rows = pl.concat([pl.DataFrame(schema={"url": pl.String, "text": pl.String}), *map(_read, files)])
         self._pages = page_of(rows["url"]).drop_nulls().implode()
         self.texts = References(Keys.of(rows["text"].drop_nulls(), by_reading=True), shingle_size)

@@ -24,7 +24,7 @@ def column_reader(reader: str, overrides: Mapping[str, str]) -> Callable[[pl.Ser
 
 def unread(transcription: pl.Expr) -> pl.Expr:
     """The number of Hanja that the reader left as they were."""
-    return transcription.str.count_matches(HANJA).sum()
+    return transcription.str.count_matches(HANJA)
 
 
 def _read_with(reader: str, load: Callable[[], Callable[[str], object]], texts: pl.Series) -> pl.Series:

@@ -1,8 +1,6 @@
 """The `pool` section of the recipe. Each default is the card's value."""
 
-import re
 import unicodedata
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
@@ -11,7 +9,19 @@ from han2han_assets.datasets.pool.reader import BUILT_IN
 from han2han_assets.inputs.upstreams import OKHC
 from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
-from han2han_assets.pipeline.section import Files, Keys, Section, Share, Size, SomeFiles, TokenizerName, Whole
+from han2han_assets.pipeline.section import (
+    IMPORT_PATH,
+    Files,
+    Keys,
+    MaybeLocal,
+    Section,
+    Share,
+    Size,
+    SomeFiles,
+    TokenizerName,
+    Whole,
+    import_path,
+)
 
 CARD_FILES = OKHC.files(
     *(f"news_archive_part_{part:03}_of_003.jsonl" for part in range(1, 4)),
@@ -28,14 +38,10 @@ def _not_a_metadata_field(field: str) -> str:
     return field
 
 
-def _import_path(reader: str, info: ValidationInfo) -> str:
-    if reader == BUILT_IN:
-        return reader
-    if not (found := re.fullmatch(r"(/.*/)?(\w+)(\.\w+)*:\w+(\.\w+)*", reader)):
+def _reader(reader: str, info: ValidationInfo) -> str:
+    if reader != BUILT_IN and not IMPORT_PATH.fullmatch(reader):
         raise ValueError(f"should be {BUILT_IN} or module:function")
-    folder = info.context or Path.cwd()
-    beside_recipe = (folder / f"{found[2]}.py").is_file() or (folder / found[2]).is_dir()
-    return str(folder / reader) if beside_recipe else reader
+    return reader if reader == BUILT_IN else import_path(reader, info)
 
 
 def _overrides(readings: dict[str, str]) -> dict[str, str]:
@@ -56,8 +62,9 @@ class Leakage(Keys):
 
 
 class PoolRecipe(Section):
+    """The Hanja-Hangul sentence pool."""
+
     source_keys = ("files", "tokenizer", "text_field", "leakage")
-    other_pinned_keys = ("reader",)
 
     files: SomeFiles = CARD_FILES
     """Files in the OKHC layout: paths, globs or Hub files, read in this order."""
@@ -79,7 +86,7 @@ class PoolRecipe(Section):
     """The most characters in a sentence."""
     min_hanja_ratio: Share = 0.15
     """The smallest share of a sentence's characters that are Hanja."""
-    reader: Annotated[str, AfterValidator(_import_path)] = BUILT_IN
+    reader: Annotated[MaybeLocal, AfterValidator(_reader)] = BUILT_IN
     """What writes the transcription: built-in, or a function of one string, such as han2han_tools:transcribe."""
     readings: Annotated[dict[str, str], AfterValidator(_overrides)] = Field(default_factory=dict)
     """Your own readings for the built-in reader, such as {柳成龍: 류성룡}. They win over its dictionary."""

@@ -8,35 +8,36 @@ import polars as pl
 from han2han_assets.datasets import masking
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.datasets.replay import card, invariants, sample, turns
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.datasets.replay.recipe import ReplayRecipe
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.rows import read_rows
 from han2han_assets.inputs.upstreams import INSTRUCTIONS
 from han2han_assets.korean.scripts import WHITESPACE
-from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.steps import Add, Draw, Filter, Steps
-from han2han_assets.release.exports import Export, Release
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
 REPLAY = Dataset(
     name="replay",
     title="Han2Han RL data",
-    folder="han2han-rl-data",
+    section=ReplayRecipe,
     columns=turns.COLUMNS,
-    pin=turns.pin_files("replay", INSTRUCTIONS, "open_kor_instructions"),
-    shown=masking.shown,
+    folder="han2han-rl-data",
+    reuse=True,
+    redact=masking.redact,
     measures=card.measures,
     write_sample=sample.write_instructions,
     published={"empty": 0},
     group="constituent",
 )
+REPLAY.input(partial(turns.pin_files, "replay.files", INSTRUCTIONS, "open_kor_instructions"), "files")
 TAGS = {SYSTEM: "<sys>", USER: "<usr>", ASSISTANT: "<bot>"}
 
 text = pl.col("text")
 
 
-@REPLAY.source(columns=("text", "constituent", "file", "line"), counted_as="rows")
+@REPLAY.source(columns=("text", "constituent"), counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is a conversation in the input files, with a tag before each turn."""
     for rows in read_rows(file.path, ["text", "source"], optional=["source"]):
@@ -44,7 +45,7 @@ def raw(file: Pin) -> Iterator[pl.DataFrame]:
 
 
 @REPLAY.stage(raw, columns=(SYSTEM, USER, ASSISTANT, "constituent"), nullable=(SYSTEM,), counted_as="usable")
-def single_turn() -> Steps:
+def single_turn(own_rules: Steps, files: Pins) -> Steps:
     """One row is one input and its target, with the row's own instruction if it has one."""
     systems, users, bots = (text.str.count_matches(tag, literal=True) for tag in TAGS.values())
     tags_fit = (users == 1) & (bots == 1) & (systems <= 1)
@@ -67,12 +68,13 @@ def single_turn() -> Steps:
         *(Add(role, after(tag)) for role, tag in TAGS.items()),
         turns.EMPTY,
         turns.broken(*TAGS),
+        *turns.under_own_rules(own_rules, files),
     ]
 
 
 @REPLAY.stage(single_turn, columns=turns.RELEASED, counted_as="validation")
 def validation(
-    single_turn: Table, validation_size: int, generic_prompts: list[str], seed: int, mask: Masks, files: tuple[Pin, ...]
+    single_turn: Table, validation_size: int, generic_prompts: list[str], seed: int, mask: Masks, files: Pins
 ) -> Steps:
     """One row is a validation example, framed as a system, a user and an assistant turn."""
     return [
@@ -89,7 +91,7 @@ def train(
     generic_prompts: list[str],
     seed: int,
     mask: Masks,
-    files: tuple[Pin, ...],
+    files: Pins,
 ) -> Steps:
     """One row is a training example in the same form, whose user turn is not in validation."""
     framing = turns.Framing(pl.col(SYSTEM), generic_prompts, seed, mask, files)
@@ -102,14 +104,11 @@ def train(
     return [Draw(draw), *framing.steps("train")]
 
 
-@REPLAY.release
-def release(train: Table, validation: Table, build: Build) -> Release:
-    """The released train and validation files, with their card and stats."""
-    files = {
+REPLAY.release(
+    {
         "replay/train.parquet": Export(train, "replay chat turns", "replay", "train"),
         "replay/validation.parquet": Export(validation, "held-out chat turns", "replay", "validation"),
-    }
-    return Release(files, partial(card.describe_replay, build))
-
-
+    },
+    card.describe_replay,
+)
 invariants.declare(REPLAY, train, validation)

@@ -9,15 +9,15 @@ from han2han_assets.datasets.replay.recipe import KomagpieRecipe, ReplayRecipe
 from han2han_assets.datasets.replay.turns import COLUMNS, RELEASED
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.steps import Value
+from han2han_assets.release.card import CardSection
 from han2han_assets.release.counts import counts_of
-from han2han_assets.release.exports import Description
 from han2han_assets.release.markdown import FUNNEL, columns_table, paragraphs, table
 from han2han_assets.text.chat import content
 
 _SPLITS = ("train", "validation")
 
 
-def describe_replay(build: Build) -> Description:
+def describe_replay(build: Build) -> CardSection:
     recipe, counts = cast(ReplayRecipe, build.section), counts_of(build)
     groups = {stage: build.table(stage).record.total("groups") for stage in ("raw", "single_turn", *_SPLITS)}
     constituents = [(name, *(found.get(name, 0) for found in groups.values())) for name in groups["raw"]]
@@ -34,10 +34,10 @@ def describe_replay(build: Build) -> Description:
         table(["split", "own instruction", "generic prompt"], prompts),
         describe_masks(recipe.mask, counts),
     )
-    return Description(card, {"constituents": groups})
+    return CardSection(card, {"constituents": groups})
 
 
-def describe_komagpie(build: Build) -> Description:
+def describe_komagpie(build: Build) -> CardSection:
     recipe = cast(KomagpieRecipe, build.section)
     card = paragraphs(
         "Single exchanges to add to the replay rows. Every system turn is a generic prompt.",
@@ -49,7 +49,7 @@ def describe_komagpie(build: Build) -> Description:
         "the rest. No user turn is in both.",
         describe_masks(recipe.mask, counts_of(build)),
     )
-    return Description(card, {})
+    return CardSection(card, {})
 
 
 def measures() -> dict[str, Value]:

@@ -3,9 +3,10 @@
 import polars as pl
 
 from han2han_assets.datasets.masking import Masks, unmasked_rows
-from han2han_assets.datasets.replay.turns import BUCKET, RELEASED, sources_of, user_keys
-from han2han_assets.inputs.pins import Pin
-from han2han_assets.pipeline.dataset import Dataset, Finding, Stage
+from han2han_assets.datasets.replay.turns import BUCKET, RELEASED, source_of_row, user_keys
+from han2han_assets.inputs.pins import Pins
+from han2han_assets.pipeline.dataset import Dataset, Stage
+from han2han_assets.pipeline.findings import Finding, counted
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, role
 
@@ -14,12 +15,12 @@ messages = pl.col("messages")
 
 def train_size(rows: Table, train_size: int) -> Finding:
     """Train has exactly the recipe's number of rows."""
-    return rows.has_size(train_size)
+    return counted(rows.count(), train_size, "rows")
 
 
 def validation_size(rows: Table, validation_size: int) -> Finding:
     """Validation has exactly the recipe's number of rows."""
-    return rows.has_size(validation_size)
+    return counted(rows.count(), validation_size, "rows")
 
 
 def three_turns(rows: Table) -> Finding:
@@ -36,10 +37,10 @@ def user_turns_disjoint(rows: Table, validation: Table) -> Finding:
     return train.filter(user_keys(train["messages"]).is_in(user_keys(validation.read()["messages"]).implode()))
 
 
-def bucket_and_source(rows: Table, files: tuple[Pin, ...]) -> Finding:
+def bucket_and_source(rows: Table, files: Pins) -> Finding:
     """Every row has the instruction-following bucket, and its file's source."""
-    source = pl.col("file").replace_strict(sources_of(files))
-    misnamed = (source != "") & (pl.col("source") != source)  # the pins of earlier versions have none
+    source = source_of_row(files)
+    misnamed = (source != "") & (pl.col("source") != source)
     return rows.read(*RELEASED, "file").filter((pl.col("bucket") != BUCKET) | misnamed)
 
 
@@ -49,8 +50,8 @@ def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
 
 
 def declare(dataset: Dataset, train: Stage, validation: Stage) -> None:
-    dataset.check(validation_size, validation)
-    dataset.check(train_size, train)
-    dataset.check(user_turns_disjoint, train)
+    dataset.check(validation)(validation_size)
+    dataset.check(train)(train_size)
+    dataset.check(train)(user_turns_disjoint)
     for invariant in (three_turns, bucket_and_source, no_unmasked_pii):
-        dataset.check(invariant, validation, train)
+        dataset.check(validation, train)(invariant)

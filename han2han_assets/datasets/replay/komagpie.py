@@ -9,30 +9,32 @@ import polars as pl
 from han2han_assets.datasets import masking
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.datasets.replay import card, invariants, sample, turns
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.datasets.replay.recipe import KomagpieRecipe
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.rows import read_rows
 from han2han_assets.inputs.upstreams import KOMAGPIE as UPSTREAM
-from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Dataset
-from han2han_assets.pipeline.steps import ROW, Draw, Steps
-from han2han_assets.release.exports import Export, Release
-from han2han_assets.storage.table import Table
+from han2han_assets.pipeline.dataset import Dataset, Export
+from han2han_assets.pipeline.steps import Draw, Steps
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import ASSISTANT, USER
 
 KOMAGPIE = Dataset(
     name="komagpie",
     title="Han2Han RL data",
-    folder="han2han-rl-data",
+    section=KomagpieRecipe,
     columns=turns.COLUMNS,
-    pin=turns.pin_files("komagpie", UPSTREAM, "komagpie"),
-    shown=masking.shown,
+    folder="han2han-rl-data",
+    reuse=True,
+    publishable=False,
+    redact=masking.redact,
     measures=card.measures,
     write_sample=sample.write_komagpie,
 )
+KOMAGPIE.input(partial(turns.pin_files, "komagpie.files", UPSTREAM, "komagpie"), "files")
 NO_INSTRUCTION = pl.lit(None, pl.String)
 
 
-@KOMAGPIE.source(columns=(USER, ASSISTANT, "file", "line"), nullable=(USER, ASSISTANT), counted_as="rows")
+@KOMAGPIE.source(columns=(USER, ASSISTANT), nullable=(USER, ASSISTANT), counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is an instruction and its output in the input files."""
     for rows in read_rows(file.path, ["instruction", "output"]):
@@ -40,9 +42,9 @@ def raw(file: Pin) -> Iterator[pl.DataFrame]:
 
 
 @KOMAGPIE.stage(raw, columns=(USER, ASSISTANT), counted_as="usable")
-def filled() -> Steps:
+def filled(own_rules: Steps, files: Pins) -> Steps:
     """One row is an instruction and its output, neither empty."""
-    return [turns.EMPTY, turns.broken(USER, ASSISTANT)]
+    return [turns.EMPTY, turns.broken(USER, ASSISTANT), *turns.under_own_rules(own_rules, files)]
 
 
 @KOMAGPIE.stage(filled, counted_as="set_aside")
@@ -54,7 +56,7 @@ def set_aside(filled: Table, validation_share: float, validation_size: int, spli
 
 @KOMAGPIE.stage(set_aside, columns=turns.RELEASED, counted_as="validation")
 def validation(
-    set_aside: Table, validation_size: int, generic_prompts: list[str], seed: int, mask: Masks, files: tuple[Pin, ...]
+    set_aside: Table, validation_size: int, generic_prompts: list[str], seed: int, mask: Masks, files: Pins
 ) -> Steps:
     """One row is a validation example, framed as a system, a user and an assistant turn."""
     return [
@@ -72,7 +74,7 @@ def train(
     generic_prompts: list[str],
     seed: int,
     mask: Masks,
-    files: tuple[Pin, ...],
+    files: Pins,
 ) -> Steps:
     """One row is a training example in the same form, not set aside, whose user turn is not in validation."""
     framing = turns.Framing(NO_INSTRUCTION, generic_prompts, seed, mask, files)
@@ -85,14 +87,11 @@ def train(
     return [Draw(draw), *framing.steps("train")]
 
 
-@KOMAGPIE.release
-def release(train: Table, validation: Table, build: Build) -> Release:
-    """The train and validation files, for local use: KoMagpie states no licence, so they are never published."""
-    files = {
+KOMAGPIE.release(
+    {
         "replay/komagpie_train.parquet": Export(train, "more replay chat turns", "komagpie", "train"),
         "replay/komagpie_validation.parquet": Export(validation, "more held-out chat turns", "komagpie", "validation"),
-    }
-    return Release(files, partial(card.describe_komagpie, build))
-
-
+    },
+    card.describe_komagpie,
+)
 invariants.declare(KOMAGPIE, train, validation)

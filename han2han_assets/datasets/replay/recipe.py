@@ -19,7 +19,6 @@ GENERIC_PROMPTS = [
 
 class TurnsRecipe(Section):
     source_keys = ("files",)
-    other_pinned_keys = ("copy_of",)
 
     files: SomeFiles
     train_size: Size = 4000
@@ -35,6 +34,8 @@ class TurnsRecipe(Section):
 
 
 class ReplayRecipe(TurnsRecipe):
+    """Replay chat turns from open-korean-instructions."""
+
     files: SomeFiles = INSTRUCTIONS.files(
         "koalpaca.json", "OIG-smallchip2-ko.json", "korquad-chat.json", "sharegpt_deepl_ko.json"
     )
@@ -42,6 +43,8 @@ class ReplayRecipe(TurnsRecipe):
 
 
 class KomagpieRecipe(TurnsRecipe):
+    """Replay chat turns from KoMagpie, which are never published."""
+
     files: SomeFiles = KOMAGPIE.files("data/train-*")
     """Rows with `instruction` and `output`: paths, globs or Hub files."""
     validation_share: Annotated[Share, Field(lt=1)] = 0.002

@@ -1,21 +1,21 @@
 """What both halves of the replay set share: their columns, the draw, and the framing as three turns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
+from pydantic import BaseModel
 
 from han2han_assets.datasets.masking import Masks, mask_steps
-from han2han_assets.datasets.replay.recipe import TurnsRecipe
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.pins import Inputs, Pin
+from han2han_assets.inputs.pins import Pins
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.inputs.upstreams import Upstream, known
 from han2han_assets.korean.scripts import BROKEN, WHITESPACE
+from han2han_assets.pipeline.batch import Batch
 from han2han_assets.pipeline.dataset import Column
-from han2han_assets.pipeline.steps import ROW, Add, Batch, Call, Filter, Steps, Tally
+from han2han_assets.pipeline.steps import Add, Filter, Map, Steps, Tally
 from han2han_assets.release.licenses import LOCAL
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import ASSISTANT, MESSAGES, SYSTEM, USER, first_user_turn, is_blank, turn
 from han2han_assets.text.draws import draw_keys, draw_order
 from han2han_assets.text.same_text import text_key
@@ -31,8 +31,6 @@ COLUMNS = {
     SYSTEM: Column(pl.String, "The row's own instruction, if it has one", is_text=True),
     USER: Column(pl.String, "The input", is_text=True),
     ASSISTANT: Column(pl.String, "The target", is_text=True),
-    "file": Column(pl.String, "The input file"),
-    "line": Column(pl.Int64, "The line or row in that file"),
 }
 
 _no_input = is_blank(pl.col(USER))
@@ -49,20 +47,30 @@ def broken(*roles: str) -> Filter:
     return Filter("broken", "broken text (NUL or a replacement character)", pl.any_horizontal(marked))
 
 
-def pin_files(section: str, upstream: Upstream, source: str) -> Callable[[TurnsRecipe, Resolver], Inputs]:
-    """Each file carries its rows' `source`. Only the card's `upstream` and its copies get the card's name for it."""
+class Labels(BaseModel):
+    """What a file's rows are called. The pins of version 0.1.0 do not say."""
 
-    def pin(recipe: TurnsRecipe, resolver: Resolver) -> Inputs:
-        origins = {file: file.repository or recipe.copy_of for file in resolver.files(f"{section}.files", recipe.files)}
-        names = {file: source if known(origin) is upstream else origin or LOCAL for file, origin in origins.items()}
-        return {"files": tuple(file.with_options(source=name) for file, name in names.items())}
-
-    return pin
+    source: str = ""
 
 
-def sources_of(files: tuple[Pin, ...]) -> dict[str, str]:
-    """Return the `source` of each file's rows, by the file's name."""
-    return {file.name: dict(file.options).get("source", "") for file in files}
+def pin_files(
+    key: str, upstream: Upstream, source: str, resolver: Resolver, files: list[str], copy_of: str | None
+) -> Pins:
+    """Pin each file with its rows' `source`. Only the card's `upstream` and its copies get the card's name for it."""
+    origins = {file: file.repository or copy_of for file in resolver.files(key, files)}
+    names = {file: source if known(origin) is upstream else origin or LOCAL for file, origin in origins.items()}
+    return tuple(file.with_options(Labels(source=name)) for file, name in names.items())
+
+
+def source_of_row(files: Pins) -> pl.Expr:
+    return pl.col("file").replace_strict({file.name: file.options_as(Labels).source for file in files})
+
+
+def under_own_rules(own_rules: Steps, files: Pins) -> Steps:
+    """Return the rules after the released columns that they may read. `messages` lacks its system turn as yet."""
+    exchange = pl.concat_list(turn(who, pl.col(who)) for who in (USER, ASSISTANT))
+    columns = [Add("messages", exchange), Add("bucket", pl.lit(BUCKET)), Add("source", source_of_row(files))]
+    return [*columns, *own_rules] if own_rules else []
 
 
 def shuffled(rows: Table, seed: int) -> pl.Series:
@@ -90,7 +98,7 @@ class Framing:
     generic_prompts: list[str]
     seed: int
     mask: Masks
-    files: tuple[Pin, ...]
+    files: Pins
 
     def steps(self, split: str) -> Steps:
         def generic(inputs: pl.Series) -> pl.Series:
@@ -101,13 +109,13 @@ class Framing:
         turns = {SYSTEM: system, USER: pl.col(USER), ASSISTANT: pl.col(ASSISTANT)}
         return [
             Add("has_own", ~is_blank(self.own_instruction)),
-            Add("generic", Call(generic, USER)),
+            Add("generic", Map(generic, USER)),
             Add("messages", pl.concat_list(turn(who, text.str.strip_chars(WHITESPACE)) for who, text in turns.items())),
             *mask_steps("messages", self.mask),
             Add("bucket", pl.lit(BUCKET)),
-            Add("source", pl.col("file").replace_strict(sources_of(self.files))),
-            Tally(f"{split}_own_prompt", has_own.sum()),
-            Tally(f"{split}_generic_prompt", (~has_own).sum()),
+            Add("source", source_of_row(self.files)),
+            Tally(f"{split}_own_prompt", has_own),
+            Tally(f"{split}_generic_prompt", ~has_own),
         ]
 
     def draw_train(self, rows: Table, order: pl.Series, validation: Table, size: int, key: str) -> pl.Series:

@@ -1,7 +1,6 @@
 """The RLHF corpus's stages: the card's content rule, then its six filters in order."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import polars as pl
 
@@ -11,51 +10,37 @@ from han2han_assets.datasets.rlhf import card, invariants, rules, sample
 from han2han_assets.datasets.rlhf.columns import COLUMNS, RELEASED
 from han2han_assets.datasets.rlhf.recipe import RlhfRecipe
 from han2han_assets.datasets.token_counts import count_tokens
-from han2han_assets.inputs.pins import Inputs, Pin
-from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.inputs.pins import Pin
 from han2han_assets.inputs.rows import read_rows
-from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.dataset import Dataset, Document, Export
 from han2han_assets.pipeline.repeats import earlier_copy
-from han2han_assets.pipeline.steps import ROW, Add, Call, Filter, Steps, Survey
-from han2han_assets.release.exports import Document, Export, Release
+from han2han_assets.pipeline.steps import Add, Filter, Map, Steps, Survey
 from han2han_assets.release.licenses import LOCAL
-from han2han_assets.storage.table import Table
+from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import is_blank
-
-
-def pin(recipe: RlhfRecipe, resolver: Resolver) -> Inputs:
-    tokenizer = resolver.tokenizer("rlhf.tokenizer", recipe.tokenizer)
-    files = resolver.files("rlhf.files", recipe.files)
-    local = recipe.source_dataset or recipe.copy_of or LOCAL
-    return {
-        "files": tuple(file.with_options(dataset=file.repository or local) for file in files),
-        "tokenizer": tokenizer,
-    }
-
 
 content, tokens = pl.col("content"), pl.col("token_count")
 
 RLHF = Dataset(
     name="rlhf",
     title="Korean RLHF content, filtered",
-    folder="rlhf",
+    section=RlhfRecipe,
     columns=COLUMNS,
-    pin=pin,
+    reuse=True,
     write_sample=sample.write,
     published=card.PUBLISHED,
     names=("row_index",),
-    shown=masking.shown,
+    redact=masking.redact,
     measures=lambda: {"length in characters": content.str.len_chars(), "length in tokens": tokens},
 )
 FIELDS = ("instruction", "input", "output")
 
 
-@RLHF.source(columns=(*FIELDS, "source_dataset", "file", "line"), nullable=FIELDS, counted_as="rows")
-def raw(file: Pin) -> Iterator[pl.DataFrame]:
+@RLHF.source(columns=(*FIELDS, "source_dataset"), nullable=FIELDS, counted_as="rows")
+def raw(file: Pin, source_dataset: str | None, copy_of: str | None) -> Iterator[pl.DataFrame]:
     """One row is an instruction, its input and its output in the input files."""
     for rows in read_rows(file.path, FIELDS, optional=["input"]):
-        yield rows.with_columns(source_dataset=pl.lit(dict(file.options)["dataset"]))
+        yield rows.with_columns(source_dataset=pl.lit(file.repository or source_dataset or copy_of or LOCAL))
 
 
 @RLHF.stage(raw, columns=("content", "source_dataset"))
@@ -94,22 +79,19 @@ def train(tokenized: Table, source_split: str) -> Steps:
     """One row is the first of the rows whose content has one SHA-1."""
     first = pl.col("first_copy")
     return [
-        earlier_copy(tokenized, Call(rules.sha1, "content"), named_by=pl.format("{}, line {}", "file", "line")),
+        earlier_copy(tokenized, Map(rules.sha1, "content"), named_by=pl.format("{}, line {}", "file", "line")),
         Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of {}", first)),
         Survey(lambda: pl.DataFrame({"row_index": tokenized.origins()}).with_row_index(ROW)),
         Add("source_split", pl.lit(source_split)),
     ]
 
 
-@RLHF.release
-def release(train: Table, build: Build) -> Release:
-    """The released train file, with its filtering statistics and card."""
-    files: dict[str, Export | Document] = {
-        "train.jsonl": Export(train, "the filtered rows", "default", "train"),
-        "filtering_stats.json": Document(partial(card.filtering_stats, build), "what each filter dropped"),
-    }
-    return Release(files, partial(card.describe, build))
-
-
+RLHF.release(
+    {
+        "train.jsonl": Export(train, "the filtered rows"),
+        "filtering_stats.json": Document(card.filtering_stats, "what each filter dropped"),
+    },
+    card.describe,
+)
 for invariant in invariants.ALL:
-    RLHF.check(invariant, train)
+    RLHF.check(train)(invariant)

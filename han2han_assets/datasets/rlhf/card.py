@@ -8,8 +8,8 @@ from han2han_assets.datasets.rlhf import invariants
 from han2han_assets.datasets.rlhf.columns import COLUMNS, RELEASED
 from han2han_assets.datasets.rlhf.recipe import RlhfRecipe
 from han2han_assets.pipeline.build import Build
+from han2han_assets.release.card import CardSection
 from han2han_assets.release.counts import counts_of
-from han2han_assets.release.exports import Description
 from han2han_assets.release.markdown import FUNNEL, columns_table, paragraphs
 
 PUBLISHED = {
@@ -43,7 +43,7 @@ def filtering_stats(build: Build) -> str:
     return json.dumps(stats | ({"synthetic": True} if build.sample else {}), indent=2) + "\n"
 
 
-def describe(build: Build) -> Description:
+def describe(build: Build) -> CardSection:
     tokens = int(build.table("train").read("token_count").to_series().sum())
     card = paragraphs(
         f"Instruction data as running text, {tokens:,} tokens in all, for language modelling. The text is in NFC with "
@@ -52,4 +52,4 @@ def describe(build: Build) -> Description:
         FUNNEL,
         describe_masks(cast(RlhfRecipe, build.section).mask, counts_of(build)),
     )
-    return Description(card, {"tokens": tokens})
+    return CardSection(card, {"tokens": tokens})

@@ -15,7 +15,5 @@ COLUMNS = {
     "instruction": Column(pl.String, "The instruction", is_text=True),
     "input": Column(pl.String, "What the instruction applies to", is_text=True),
     "output": Column(pl.String, "The answer", is_text=True),
-    "file": Column(pl.String, "The input file"),
-    "line": Column(pl.Int64, "The line or row in that file"),
 }
 RELEASED = ("content", "source_dataset", "source_split", "row_index", "token_count")

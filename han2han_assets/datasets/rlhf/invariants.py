@@ -7,10 +7,10 @@ from han2han_assets.datasets.rlhf import rules
 from han2han_assets.datasets.token_counts import miscounted
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Finding
+from han2han_assets.pipeline.findings import Finding, at_most, counted
 from han2han_assets.pipeline.repeats import repeats
-from han2han_assets.pipeline.steps import ROW, Call
-from han2han_assets.storage.table import Table
+from han2han_assets.pipeline.steps import Map
+from han2han_assets.storage.table import ROW, Table
 
 content = pl.col("content")
 
@@ -32,12 +32,13 @@ def length_in_range(rows: Table, min_length: int) -> Finding:
 
 def token_counts_hold(rows: Table, tokenizer: Pin, max_tokens: int, thorough: bool) -> Finding:
     """Every token count is the tokenizer's, and from 1 to the recipe's maximum."""
-    return miscounted(rows, "content", tokenizer, range(1, max_tokens + 1), thorough)
+    offenders = miscounted(rows, "content", tokenizer, range(1, max_tokens + 1), thorough)
+    return at_most("most tokens", rows.read("token_count").to_series(), max_tokens, offenders)
 
 
 def unique_hashes(rows: Table) -> Finding:
     """No two rows have the same SHA-1."""
-    return rows.take(repeats(rows, Call(rules.sha1, "content"))[ROW], rows.stage.columns)
+    return rows.take(repeats(rows, Map(rules.sha1, "content"))[ROW], rows.columns)
 
 
 def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
@@ -48,7 +49,7 @@ def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
 def counts_add_up(rows: Table, raw: Table, build: Build) -> Finding:
     """The raw rows are the kept rows plus every filter's drops, and there are kept rows."""
     dropped = sum(part.height for name in build.dataset.stages for part in build.table(name).dropped())
-    return rows.has_size(len(raw) - dropped) or (None if len(rows) else "Every row was dropped.")
+    return counted(rows.count(), len(raw) - dropped, "rows", None if len(rows) else "Every row was dropped.")
 
 
 ALL = (

@@ -6,8 +6,9 @@ from han2han_assets.pipeline.section import Section, Share, Size, SomeFiles, Tok
 
 
 class RlhfRecipe(Section):
+    """The filtered RLHF content corpus."""
+
     source_keys = ("files", "tokenizer", "source_dataset")
-    other_pinned_keys = ("copy_of",)
 
     files: SomeFiles = RLHF.files("train.jsonl")
     """Rows with `instruction`, `output` and perhaps `input`: paths, globs or Hub files, read in this order."""

@@ -1,7 +1,7 @@
 """All that the report says of one dataset. A part whose files are damaged is left out, and says why."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import polars as pl
@@ -13,27 +13,27 @@ from han2han_assets.inspection.report import charts
 from han2han_assets.inspection.report.bins import Bins
 from han2han_assets.inspection.report.examples import Example, dropped_examples
 from han2han_assets.inspection.report.groups import Groups
-from han2han_assets.inspection.report.measures import Measured, measure
-from han2han_assets.orchestration.run import Run
+from han2han_assets.inspection.report.measures import MeasuredSplit, measure
 from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.checks import Verdict, judge
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
-from han2han_assets.release.manifest import Manifest, Verdict
+from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.release.checks import checks_on
+from han2han_assets.release.manifest import Manifest
 
 Part = TypeVar("Part")
 
 
 class Chapter:
     def __init__(self, build: Build) -> None:
-        build.thorough = False  # the checks of a build, not the slow ones of `han2han check`
         self._build = build
         self.dataset: Dataset = build.dataset
         self.manifest = Manifest.of(build.out, build.dataset)
         self.gaps: dict[str, str] = {}  # why a part is missing
-        run = Run(build)
+        checks = [check for asset in (*build.dataset.stages, RELEASE) for check in checks_on(build.dataset, asset)]
         self.verdicts = [
             verdict.model_copy(update={"problem": self._without_paths(verdict.problem or "")})
-            for asset in (*build.dataset.stages, RELEASE)
-            for verdict in run.verdicts(asset)
+            for verdict in run_in_threads([partial(judge, build, check) for check in checks])
         ]
         self.splits = self._attempt("splits", lambda: measure(build)) or []
         self.groups = self._attempt("groups", lambda: Groups.of(build, self.manifest))
@@ -48,7 +48,7 @@ class Chapter:
         return [verdict for verdict in self.verdicts if not verdict.blocking and not verdict.passed]
 
     @cached_property
-    def configs(self) -> dict[str, list[Measured]]:
+    def configs(self) -> dict[str, list[MeasuredSplit]]:
         names = dict.fromkeys(split.config for split in self.splits)
         return {name: [split for split in self.splits if split.config == name] for name in names}
 
@@ -89,6 +89,6 @@ class Chapter:
 
     def _without_paths(self, message: str) -> str:
         """Inputs by their names, and our own files from the output folder."""
-        for pin in sorted(all_pins(self._build.head.inputs), key=lambda pin: -len(str(pin.path))):
+        for pin in sorted(all_pins(self._build.provenance.inputs), key=lambda pin: -len(str(pin.path))):
             message = message.replace(str(pin.path), pin.name)
         return message.replace(f"{self._build.out.absolute()}/", "")

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
-from han2han_assets.inspection.report.measures import exports_of
 from han2han_assets.pipeline.build import Build
 from han2han_assets.release.manifest import Manifest
 
@@ -21,7 +20,7 @@ class Groups:
     @classmethod
     def of(cls, build: Build, manifest: Manifest) -> Self | None:
         stages = {stage.name: stage.groups for stage in manifest.stages}
-        splits = {export.split: export.table.stage for export in exports_of(build)}
+        splits = {export.split: export.stage for export in build.dataset.exports.values()}
         source = next(iter(splits.values())).after
         if source is None or not stages[source.name]:
             return None

@@ -7,17 +7,16 @@ import polars as pl
 
 from han2han_assets.inspection.report.spread import spread
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Declared
+from han2han_assets.pipeline.dataset import Export
 from han2han_assets.pipeline.steps import Value, columns_of, evaluate
-from han2han_assets.release.checks import plan_of
-from han2han_assets.release.exports import Export
+from han2han_assets.release.exports import row_numbers
 
 MAX_ROWS = 50_000
 _BATCH = 1 << 12
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredSplit:
     config: str
     split: str
     rows: int
@@ -25,23 +24,15 @@ class Measured:
     groups: pl.Series | None  # the group of each of those rows
 
 
-def exports_of(build: Build) -> list[Export]:
-    return [file for file in plan_of(build).files.values() if isinstance(file, Export)]
-
-
-def measure(build: Build) -> list[Measured]:
+def measure(build: Build) -> list[MeasuredSplit]:
     """The splits that have rows."""
-    declared = Declared(build.dataset.measures)
-    measures = declared.function(**build.arguments(declared))
-    found = (_measured(export, measures, build.dataset.group) for export in exports_of(build) if measures)
+    measures = build.call(build.dataset.measures)
+    found = (_measured(build, export, measures) for export in build.dataset.exports.values() if measures)
     return [split for split in found if split]
 
 
-def _measured(export: Export, measures: Mapping[str, Value], group: str | None) -> Measured | None:
-    table = export.table
-    numbers = pl.int_range(len(table), eager=True)
-    if export.where is not None:
-        numbers = numbers.filter(evaluate(table.read(*columns_of(export.where)), export.where))
+def _measured(build: Build, export: Export, measures: Mapping[str, Value]) -> MeasuredSplit | None:
+    table, numbers, group = build.table(export.stage.name), row_numbers(build, export), build.dataset.group
     if numbers.is_empty():
         return None
     some = numbers.gather(spread(len(numbers), MAX_ROWS))
@@ -51,4 +42,4 @@ def _measured(export: Export, measures: Mapping[str, Value], group: str | None) 
         pl.DataFrame({name: evaluate(batch, value) for name, value in measures.items()}) for batch in batches
     )
     groups = table.take(some, [group]).to_series() if group else None
-    return Measured(export.config, export.split, len(numbers), values, groups)
+    return MeasuredSplit(export.config, export.split, len(numbers), values, groups)

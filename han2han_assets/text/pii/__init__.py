@@ -5,6 +5,8 @@ from collections.abc import Collection
 
 import polars as pl
 
+from han2han_assets.korean.scripts import composed
+from han2han_assets.text.chat import MESSAGES, dialogues_of, turns_of
 from han2han_assets.text.pii import emails, numbers
 from han2han_assets.text.pii.rules import RULES
 from han2han_assets.text.pii.turn import Turn
@@ -45,6 +47,25 @@ def mask(
         dialogues[owner][place] = Turn(text, before or "")
     masked = {place: turn.text for each in dialogues.values() for place, turn in _settled(each, kinds).items()}
     return turns.clone().scatter(suspects, pl.Series([masked[place] for place in suspects], dtype=pl.String))
+
+
+def masked(column: pl.Series, kinds: Collection[str]) -> pl.Series:
+    """Return texts, or dialogues turn by turn, with personal data of these kinds masked."""
+    if column.dtype != MESSAGES:
+        return masked_texts(column, kinds)
+    turns = turns_of(column)
+    previous = turns.select(pl.when(pl.col("dialogue").diff() == 0).then(pl.col("content").shift())).to_series()
+    turns = turns.with_columns(content=masked_texts(turns["content"], kinds, previous, turns["dialogue"]))
+    return dialogues_of(turns, len(column)).alias(column.name)
+
+
+def masked_texts(
+    texts: pl.Series, kinds: Collection[str], previous: pl.Series | None = None, dialogue: pl.Series | None = None
+) -> pl.Series:
+    """Return the texts masked, seeing through decomposed Hangul. A text without a find stays as it is."""
+    whole = composed(texts)
+    after = mask(whole, kinds, previous if previous is None else composed(previous), dialogue)
+    return texts.zip_with(after.eq_missing(whole), after)
 
 
 def _settled(turns: dict[int, Turn], kinds: Collection[str]) -> dict[int, Turn]:

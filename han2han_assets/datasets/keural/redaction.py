@@ -6,14 +6,14 @@ from han2han_assets.datasets import masking
 from han2han_assets.datasets.keural import turns
 from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.masking import Masks
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pins
 from han2han_assets.text.chat import MESSAGES
 
 
-def shown(texts: pl.DataFrame, mask: Masks, benchmarks: tuple[Pin, ...]) -> pl.DataFrame:
+def redact(texts: pl.DataFrame, mask: Masks, benchmarks: Pins) -> pl.DataFrame:
     """Masked as in the release, also before the masking stage. Null where a dialogue overlaps with a benchmark."""
     texts = texts.with_columns(turns.joined(column).alias(column.name) for column in texts if column.dtype == MESSAGES)
     clear = pl.repeat(True, texts.height, eager=True)
     for column in texts.select(pl.col(MESSAGES)):
         clear &= benchmark_in(column, benchmarks, mask.kinds).is_null()
-    return masking.shown(texts, mask).select(pl.when(clear).then(pl.all()).name.keep())
+    return masking.redact(texts, mask).select(pl.when(clear).then(pl.all()).name.keep())

@@ -1,0 +1,102 @@
+"""The one loop that takes rows through steps, and records what each step drops."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+
+import polars as pl
+
+from han2han_assets.pipeline.steps import (
+    NOT_DRAWN,
+    Add,
+    Call,
+    Copy,
+    Draw,
+    Explode,
+    Filter,
+    Map,
+    Step,
+    Survey,
+    Tally,
+    Value,
+    columns_of,
+    evaluate,
+)
+from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.storage.table import ROW
+
+DROPPED = pl.Schema({ROW: pl.UInt32, "reason": pl.String, "why": pl.String})
+
+
+@dataclass
+class Batch:
+    """Rows on their way through the steps. A column is loaded when first needed, for the rows still kept."""
+
+    kept: pl.DataFrame
+    load: Callable[[pl.Series, Sequence[str]], pl.DataFrame]
+    cuts: Sequence[int] = ()  # of a large batch: the row numbers between which a `Map` runs
+    dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
+    added: list[str] = field(default_factory=list)
+    tallies: Counter[str] = field(default_factory=Counter)
+
+    def apply(self, step: Step) -> None:
+        match step:
+            case Filter():
+                self._filter(step)
+            case Add(name, value):
+                values = self.evaluate(value)
+                self.kept = self.kept.with_columns(values.alias(name))
+                self.added.append(name)
+            case Copy(names):
+                self._with(*map(pl.col, names))
+                self.added += names
+            case Explode(name):
+                self.kept = self.kept.select(ROW, *dict.fromkeys(self.added)).explode(name)
+            case Tally(name, value):
+                # Unlike a column, an aggregate is not repeated for each row.
+                counts = (
+                    self.evaluate(value) if isinstance(value, Call) else self._with(value).select(value).to_series()
+                )
+                self.tallies[name] += int(counts.sum())
+            case Survey(facts):
+                self.kept = self.kept.join(facts(), on=ROW, how="left", maintain_order="left")
+                self.added += facts().drop(ROW).columns
+            case Draw(rows):
+                drawn = rows().cast(pl.UInt32).to_frame(ROW)
+                self._drop(self.kept.filter(~pl.col(ROW).is_in(drawn[ROW].implode())), NOT_DRAWN)
+                self.kept = drawn
+
+    def evaluate(self, value: Value) -> pl.Series:
+        if isinstance(value, Map) and len(self.cuts) > 2:
+            places = self.kept[ROW].search_sorted(pl.Series(self.cuts, dtype=pl.UInt32), "left")
+            pieces = (Batch(self.kept[start:stop], self.load) for start, stop in pairwise(places))
+            return pl.concat(run_in_threads([partial(piece.evaluate, value) for piece in pieces]))
+        if not isinstance(value, Call) or not value.once_per:
+            return evaluate(self._with(value), value)
+        keys = self._with(pl.col(value.once_per))[value.once_per]
+        firsts = self.kept.filter(keys.is_first_distinct())
+        answers = evaluate(Batch(firsts, self.load)._with(value), value)
+        answered = firsts.select(value.once_per, answer=answers)
+        return keys.to_frame().join(answered, on=value.once_per, how="left", maintain_order="left")["answer"]
+
+    def _with(self, *values: Value | None) -> pl.DataFrame:
+        needed = {name for value in values if value is not None for name in columns_of(value)}
+        if missing := sorted(needed - set(self.kept.columns)):
+            self.kept = self.kept.with_columns(self.load(self.kept[ROW], missing))
+        return self.kept
+
+    def _filter(self, step: Filter) -> None:
+        drops = self.evaluate(step.drops).fill_null(False)
+        fallen = self._with(step.why, step.kind).filter(drops)
+        self.kept = self.kept.filter(~drops)
+        self._drop(fallen, step.name, step.why)
+        if step.kind is not None:
+            for kind, count in fallen.select(step.kind).to_series().value_counts().rows():
+                self.tallies[f"{step.name}.{kind}"] += count
+
+    def _drop(self, rows: pl.DataFrame, reason: str, why: pl.Expr | None = None) -> None:
+        record = rows.with_columns(reason=pl.lit(reason), why=why).select(DROPPED.names())
+        self.dropped = self.dropped.vstack(record.cast(DROPPED))
+        self.tallies[reason] += rows.height

@@ -1,0 +1,1 @@
+"""Only the migration of Dagster homes whose settings name this package."""
