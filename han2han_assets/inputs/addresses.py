@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Literal, Self, cast
+from typing import Literal, Self
 from urllib.parse import unquote
 
 from han2han_assets.errors import UserError
 
 Root = Literal["hf://datasets/", "hf://", "github://"]  # a Hub dataset, a Hub model, a GitHub repository
 
-_REPOSITORY = r"(?P<repository>\w[\w.-]*/\.?[\w-][\w.-]*)"
-_FILE = re.compile(
-    rf"(?P<root>hf://datasets/|github://){_REPOSITORY}(@(?P<revision>refs/\w+/[^/]+|[^/]+))?/(?P<path>.+)", re.ASCII
-)
-_TOKENIZER = re.compile(rf"{_REPOSITORY}(@(?P<revision>.+))?", re.ASCII)
+_GITHUB = re.compile(r"github://(\w[\w.-]*/\.?[\w-][\w.-]*)(?:@(refs/\w+/[^/]+|[^/]+))?/(.+)", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -40,23 +37,32 @@ class Address:
 
     @classmethod
     def parse(cls, key: str, text: str) -> Self:
-        found = _FILE.fullmatch(text)
-        if not found or not _stays_inside(found["path"]):
-            forms = "hf://datasets/owner/name[@revision]/path or github://owner/name[@revision]/path"
-            raise UserError(f"{key}: {text} is not the address of a file. Write {forms}.")
-        root = cast(Root, found["root"])
-        if root == "github://" and "*" in found["path"]:
-            raise UserError(f"{key}: {text} is a glob, which GitHub addresses cannot be. Name each file.")
-        default = "HEAD" if root == "github://" else "main"
-        return cls(root, found["repository"], unquote(found["revision"] or default), found["path"])
+        from huggingface_hub import errors, parse_hf_uri  # only now, so that local input never imports the client
+
+        if (found := _GITHUB.fullmatch(text)) and _stays_inside(found[3]):
+            if "*" in found[3]:
+                raise UserError(f"{key}: {text} is a glob, which GitHub addresses cannot be. Name each file.")
+            return cls("github://", found[1], unquote(found[2] or "HEAD"), found[3])
+        with suppress(errors.HfUriError):
+            if (uri := parse_hf_uri(text)).type == "dataset" and _stays_inside(uri.path_in_repo):
+                return cls("hf://datasets/", uri.id, uri.revision or "main", uri.path_in_repo)
+        forms = "hf://datasets/owner/name[@revision]/path or github://owner/name[@revision]/path"
+        raise UserError(f"{key}: {text} is not the address of a file. Write {forms}.")
 
     @classmethod
     def of_tokenizer(cls, key: str, name: str) -> Self:
+        from huggingface_hub import HfUri, errors
+
         if is_remote(name):
             return cls.parse(key, name)
-        if not (found := _TOKENIZER.fullmatch(name)):
-            raise UserError(f"{key}: {name} is not a Hub id. Write owner/name[@revision], or the path of a file.")
-        return cls("hf://", found["repository"], found["revision"] or "main", "tokenizer.json")
+        repository, _, revision = name.partition("@")
+        with suppress(errors.HfUriError):
+            return cls("hf://", HfUri("model", repository).id, revision or "main", "tokenizer.json")
+        raise UserError(f"{key}: {name} is not a Hub id. Write owner/name[@revision], or the path of a file.")
+
+    @property
+    def repo_type(self) -> str:
+        return "dataset" if self.root == "hf://datasets/" else "model"
 
     @property
     def name(self) -> str:
@@ -72,7 +78,7 @@ class Address:
         return self.root == "hf://datasets/" and is_glob(self.path)
 
     def among(self, paths: Sequence[str]) -> list[str]:
-        """The paths that the glob matches, sorted. One that exists is meant literally, brackets and all."""
+        """Return the paths that the glob matches, sorted. One that exists is meant literally, brackets and all."""
         if self.path in paths:
             return [self.path]
         return sorted(path for path in paths if _stays_inside(path) and _matches(self.path.split("/"), path.split("/")))
@@ -83,7 +89,7 @@ def _stays_inside(path: str) -> bool:
 
 
 def _matches(pattern: list[str], parts: list[str]) -> bool:
-    """As on disk: `*` stays within a folder, `**` crosses folders, and neither matches a hidden name."""
+    """Match as on disk: `*` stays within a folder, `**` crosses folders, and neither matches a hidden name."""
     if not pattern or not parts:
         return pattern == parts
     if parts[0].startswith(".") and not pattern[0].startswith("."):

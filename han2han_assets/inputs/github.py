@@ -1,70 +1,61 @@
 """Files on GitHub. They are fetched with the Hub's client, but with none of its headers, so with no token."""
 
-import glob
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
-from filelock import FileLock
-from huggingface_hub import constants, errors, get_session, hf_raise_for_status
-from huggingface_hub.file_download import http_get
+from huggingface_hub import constants, errors, hf_raise_for_status
+from huggingface_hub.utils import http_backoff  # type: ignore[attr-defined]  # exported lazily
 
 from han2han_assets.inputs.addresses import Address, is_commit
-from han2han_assets.inputs.network import Progress, bar_for, retried, status_of
-from han2han_assets.inputs.notes import Snapshot, assets_folder
-from han2han_assets.storage.files import atomic, clear_leftovers, fingerprint
+from han2han_assets.inputs.network import Progress, report_bytes, status_of
+from han2han_assets.storage.files import FileDigest, atomic, write_text
 
 NAME = "GitHub"
-ENDPOINT_VARIABLE = "HAN2HAN_GITHUB_ENDPOINT"
 
 
-def look_up(address: Address) -> Snapshot:
-    """The file server does not say which commit it serves, so a branch is put to the API."""
+def resolve(address: Address) -> str:
+    """Return the branch's commit, and record it. The file server does not say which it serves, so the API is asked."""
     url = f"{_endpoint('https://api.github.com')}/repos/{address.repository}/commits/{quote(address.revision, safe='')}"
-
-    def ask() -> str:
-        headers = {"Accept": "application/vnd.github.sha"}
-        response = get_session().get(url, headers=headers, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
-        hf_raise_for_status(response)
-        return response.text.strip()
-
-    if not is_commit(commit := retried(ask)):
+    commit = _request("GET", url, Accept="application/vnd.github.sha").decode(errors="replace").strip()
+    if not is_commit(commit):
         raise errors.FileMetadataError("its answer names no commit")
-    return Snapshot(commit=commit)
+    with suppress(OSError):  # a read-only cache still serves
+        write_text(_in_cache(address, "refs", quote(address.revision, safe="")), commit)
+    return commit
+
+
+def last_commit(address: Address) -> str | None:
+    return _read(_in_cache(address, "refs", quote(address.revision, safe="")))
 
 
 def probe(file: Address) -> None:
     """Raise what a download would if the file is missing."""
-    retried(lambda: hf_raise_for_status(get_session().head(_url_of(file), timeout=constants.HF_HUB_ETAG_TIMEOUT)))
+    _request("HEAD", _url_of(file))
 
 
 def cached(file: Address) -> Path | None:
-    return path if (path := _place_of(file)).is_file() else None
+    return path if (path := _in_cache(file, file.revision, file.path)).is_file() else None
 
 
-def cached_commit(file: Address) -> str | None:
-    """No other program fills this cache."""
-    return None
+def is_intact(file: Address, path: Path) -> bool:
+    """Return whether the file still has the digest that it arrived with."""
+    return FileDigest.of(path).digest == _read(_in_cache(file, "digests", file.revision, file.path))
 
 
-def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
-    path, url = _place_of(file), _url_of(file)
-
-    def fetch() -> None:
-        bar = bar_for(file.path, progress)
-        with atomic(path) as temporary, temporary.open("wb") as target:
-            # Uncompressed, so that the size can be checked and a broken transfer resumed.
-            http_get(url, target, headers={"Accept-Encoding": "identity"}, displayed_filename=file.path, tqdm_class=bar)
-
-    if again or not path.is_file():
-        with FileLock(assets_folder() / "locks" / fingerprint(file.tree, file.path)):
-            clear_leftovers(path.parent, glob.escape(path.name))
-            retried(fetch, download=True)
+def download(file: Address, progress: Progress | None) -> Path:
+    content = _request("GET", _url_of(file))  # GitHub holds no file over 100 MiB
+    with atomic(path := _in_cache(file, file.revision, file.path)) as temporary:
+        temporary.write_bytes(content)
+        write_text(_in_cache(file, "digests", file.revision, file.path), FileDigest.of(temporary).digest)
+    report_bytes(progress, file.path, len(content), len(content))
     return path
 
 
 def refusal(error: BaseException, address: Address) -> str | None:
-    """The cause and the remedy, if GitHub has said no."""
+    """Return the cause and the remedy, if GitHub has said no."""
     status = status_of(error)
     if status in (404, 422):
         return f"GitHub has no such public repository, revision ({address.revision}) or file. Check the address."
@@ -73,13 +64,24 @@ def refusal(error: BaseException, address: Address) -> str | None:
     return None
 
 
+def _request(method: Literal["GET", "HEAD"], url: str, **headers: str) -> bytes:
+    response = http_backoff(method, url, headers=headers, max_retries=3, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+    hf_raise_for_status(response)
+    return response.content
+
+
 def _endpoint(default: str) -> str:
-    return (os.environ.get(ENDPOINT_VARIABLE) or default).rstrip("/")
+    return (os.environ.get("HAN2HAN_GITHUB_ENDPOINT") or default).rstrip("/")
 
 
 def _url_of(file: Address) -> str:
     return f"{_endpoint('https://raw.githubusercontent.com')}/{file.repository}/{file.revision}/{quote(file.path)}"
 
 
-def _place_of(file: Address) -> Path:
-    return assets_folder() / "github" / file.repository.replace("/", "--") / file.revision / file.path
+def _in_cache(address: Address, *parts: str) -> Path:
+    assets = Path(constants.HF_ASSETS_CACHE).expanduser().resolve()
+    return assets.joinpath("han2han/github", address.repository.replace("/", "--"), *parts)
+
+
+def _read(path: Path) -> str | None:
+    return path.read_text(errors="replace") if path.is_file() else None

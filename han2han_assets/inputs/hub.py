@@ -1,105 +1,100 @@
 """Files on the Hugging Face Hub, through its client and in its cache."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
-from huggingface_hub import (
-    DatasetInfo,
-    HfApi,
-    HfFileMetadata,
-    constants,
-    errors,
-    get_hf_file_metadata,
-    get_token,
-    hf_hub_url,
-)
-from huggingface_hub import hf_hub_download as download_to_cache
-from huggingface_hub import try_to_load_from_cache as find_in_cache
-from huggingface_hub.file_download import repo_folder_name
+import huggingface_hub as client
+from huggingface_hub import HfApi, constants, errors, get_token
 
 from han2han_assets.inputs.addresses import Address, is_commit
-from han2han_assets.inputs.network import (
-    DamagedDownload,
-    Progress,
-    bar_for,
-    cause_of,
-    retried,
-    status_of,
-    transferring,
-)
-from han2han_assets.inputs.notes import Snapshot
+from han2han_assets.inputs.network import DamagedDownload, Progress, bar_for, cause_of, outage, retried, status_of
 
 NAME = "the Hub"
 LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 
-_COMPLETE_LISTING = 1000  # files; a longer list in a dataset's description may be cut short
+
+def resolve(address: Address) -> str:
+    """Return the branch's commit, and have the client record it."""
+    # `resolve_revision` alone would wait for ever, and would answer from the cache in an outage even with --update.
+    commit = retried(partial(HfApi().repo_info, **_at(address), timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)).sha
+    if not commit or not is_commit(commit):
+        raise errors.FileMetadataError("its answer names no commit")
+    if commit != last_commit(address):
+        retried(partial(HfApi().resolve_revision, **_at(address)))
+    return commit
 
 
-def look_up(address: Address) -> Snapshot:
-    if _type_of(address) == "dataset":
-        info = retried(partial(describe, address.repository, address.revision))
-        return Snapshot(commit=_commit(info.sha), files=files_of(info), license=_license_of(info))
-    return Snapshot(commit=_commit(_head(address).commit_hash))
+def last_commit(address: Address) -> str | None:
+    with suppress(errors.RevisionResolutionError):
+        return HfApi().resolve_revision(**_at(address), local_files_only=True).resolved
+    return None
 
 
-def probe(file: Address) -> None:
-    """Raise what a download would if the file is missing or closed to us. A gated repository's description is open."""
-    _head(file)
+def list_files(address: Address) -> list[str]:
+    """Return the paths at the address's commit. The client caches them when it takes a snapshot, even an empty one."""
+    verbosity = client.logging.get_verbosity()
+    client.logging.set_verbosity(logging.ERROR)  # it would warn that nothing matches
+    try:
+        client.snapshot_download(**_at(address), allow_patterns=[], tqdm_class=bar_for("", None))
+        return [file.path for file in client.get_cached_repo_tree(**_at(address))]
+    except errors.CachedRepoTreeNotFoundError:  # the cache is read-only, or the snapshot has hidden a fault
+        return HfApi().list_repo_files(**_at(address))
+    finally:
+        client.logging.set_verbosity(verbosity)
 
 
-def describe(repository: str, revision: str | None = None) -> DatasetInfo:
-    return HfApi().dataset_info(repository, revision=revision, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
-
-
-def files_of(info: DatasetInfo) -> list[str]:
-    if info.siblings is not None and len(info.siblings) < _COMPLETE_LISTING:
-        return [sibling.rfilename for sibling in info.siblings]
-    return retried(partial(HfApi().list_repo_files, info.id, revision=info.sha, repo_type="dataset"))
+def probe(file: Address) -> client.HfFileMetadata:
+    """Raise what a download would if the file is missing or closed to us. A dry run may trust the listing instead."""
+    url = client.hf_hub_url(filename=file.path, **_at(file))
+    return client.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT, retry_on_errors=True)
 
 
 def cached(file: Address) -> Path | None:
-    found = find_in_cache(file.repository, file.path, revision=file.revision, repo_type=_type_of(file))
-    return Path(found) if isinstance(found, str) else None
+    return Path(found) if isinstance(found := _look_in_cache(file), str) else None
 
 
-def cached_commit(file: Address) -> str | None:
-    """Where the branch stood when another program fetched this file."""
-    path = cached(file)
-    return path.parents[file.path.count("/")].name if path else None
+def is_known_missing(file: Address) -> bool:
+    """Return whether the client has recorded that the commit has no such file."""
+    return not isinstance(_look_in_cache(file), str | None)
 
 
-def download(file: Address, progress: Progress | None, *, again: bool) -> Path:
-    """From the cache if it is there and whole, unless `again`."""
-    _drop_abandoned_downloads(file)
-    where = {"repo_type": _type_of(file), "revision": file.revision, "tqdm_class": bar_for(file.path, progress)}
-    for force in (again, True):
-        call = partial(download_to_cache, file.repository, file.path, force_download=force, **where)
-        with transferring():
-            path = Path(retried(call, download=True))
-        # The cache names a file by its ETag: the SHA-256 or Xet hash of a large file, the Git hash of a small one.
-        etag = path.readlink().name if path.is_symlink() else ""
-        if not is_commit(etag) or etag in _hashes(path, len(etag)):
-            return path
-    if len(etag) == 64:
-        raise DamagedDownload
-    return path  # fresh, from a mirror whose ETags are not Git's
+def is_intact(file: Address, path: Path) -> bool:
+    """Return whether the file has the hash by which the Hub knows it. The client checks only a download's size."""
+    etag = _etag(file, path)
+    return not is_commit(etag) or etag in _hashes(path, len(etag))
+
+
+def download(file: Address, progress: Progress | None) -> Path:
+    """Fetch the file, in place of any cached copy."""
+    fetch = partial(client.hf_hub_download, filename=file.path, tqdm_class=progress and bar_for(file.path, progress))
+    for _ in range(2):
+        path = Path(retried(partial(fetch, **_at(file), force_download=bool(cached(file))), download=True))
+        if is_intact(file, path):
+            break
+    else:
+        if len(_etag(file, path)) == 64:  # a shorter one may be from a mirror whose ETags are not Git's
+            raise DamagedDownload
+    for leftover in path.parents[file.path.count("/") + 2].glob(f"blobs/{_etag(file, path)}.*.incomplete"):
+        leftover.unlink(missing_ok=True)  # of a killed process
+    return path
 
 
 def refusal(error: BaseException, address: Address) -> str | None:
-    """The cause and the remedy, if the Hub has said no."""
+    """Return the cause and the remedy, if the Hub has said no."""
     repository, page = address.repository, f"{constants.ENDPOINT}/{address.root[5:]}{address.repository}"
     match cause_of(error):
         case errors.GatedRepoError():
             step = "run again with that account's token" if get_token() else LOG_IN
-            otherwise = "leave this source out of" if _type_of(address) == "dataset" else "name another tokenizer in"
+            otherwise = "leave this source out of" if address.repo_type == "dataset" else "name another tokenizer in"
             return f"The repository is gated. Accept its terms at {page}, then {step}. Or {otherwise} the recipe."
         case errors.RepositoryNotFoundError() | errors.HFValidationError():
             private = "use a token that may read it" if get_token() else LOG_IN
-            return f"The Hub has no {_type_of(address)} {repository}. Check the name; if it is private, {private}."
+            return f"The Hub has no {address.repo_type} {repository}. Check the name; if it is private, {private}."
         case errors.RevisionNotFoundError():
             return f"The repository has no revision {address.revision}. Name one that {page} has after the @."
         case errors.RemoteEntryNotFoundError():
@@ -109,39 +104,24 @@ def refusal(error: BaseException, address: Address) -> str | None:
     return None
 
 
-def _head(file: Address) -> HfFileMetadata:
-    url = hf_hub_url(file.repository, file.path, repo_type=_type_of(file), revision=file.revision)
-    return retried(partial(get_hf_file_metadata, url, timeout=constants.HF_HUB_ETAG_TIMEOUT))
+def _at(address: Address) -> dict[str, Any]:
+    return {"repo_id": address.repository, "repo_type": address.repo_type, "revision": address.revision}
 
 
-def _drop_abandoned_downloads(file: Address) -> None:
-    """The client neither resumes nor removes what a killed process left. A live download holds its lock."""
-    cache = Path(constants.HF_HUB_CACHE).expanduser()
-    folder = repo_folder_name(repo_id=file.repository, repo_type=_type_of(file))
-    for leftover in (cache / folder / "blobs").glob("*.????????.incomplete"):
-        lock = cache / ".locks" / folder / f"{leftover.name.rsplit('.', 2)[0]}.lock"
-        with suppress(OSError), FileLock(lock, mode=0o664, blocking=False):
-            leftover.unlink()
+def _look_in_cache(file: Address) -> object:
+    cache = Path(constants.HF_HUB_CACHE).expanduser().resolve()  # as a download spells it
+    return client.try_to_load_from_cache(filename=file.path, cache_dir=cache, **_at(file))
 
 
-def _type_of(address: Address) -> str:
-    return "dataset" if address.root == "hf://datasets/" else "model"
-
-
-def _commit(answer: str | None) -> str:
-    if not answer or not is_commit(answer):
-        raise errors.FileMetadataError("its answer names no commit")
-    return answer
-
-
-def _license_of(info: DatasetInfo) -> str | None:
-    """Several licences at once are `other`, as the Hub has no name for them."""
-    tagged = [tag.removeprefix("license:") for tag in info.tags or () if tag.startswith("license:")]
-    declared = (info.card_data.license if info.card_data else None) or tagged
-    names = {str(name).lower() for name in (declared if isinstance(declared, list) else [declared])}
-    if not names or "unknown" in names:
-        return None
-    return names.pop() if len(names) == 1 else "other"
+def _etag(file: Address, path: Path) -> str:
+    """Return the SHA-256 or Xet hash of a large file, or the Git hash of a small one. The cache links to that name."""
+    try:
+        return path.readlink().name if path.is_symlink() else probe(file).etag or ""
+    except Exception as error:
+        if not outage(error, NAME):
+            raise
+        logging.getLogger(__name__).warning("Using %s unverified: it is no link, and the Hub is out of reach.", path)
+        return ""
 
 
 def _hashes(path: Path, digits: int) -> Iterator[str]:

@@ -2,10 +2,10 @@
 
 import re
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from json import JSONDecodeError
+from math import ceil
 from typing import Any, TypeVar
 
 from huggingface_hub import constants, errors
@@ -25,25 +25,10 @@ class DamagedDownload(Exception):
     """The bytes that arrived are not those that the server announced."""
 
 
-class TransferFailed(Exception):
-    """The client gave up on a file, and says why only in words."""
-
-
-@contextmanager
-def transferring() -> Iterator[None]:
-    """Raise `TransferFailed` for a fault that the client gives no type of its own, as with every fault of Xet."""
-    try:
-        yield
-    except Exception as error:
-        if _is_untyped(cause := cause_of(error)) and not _is_short(cause):
-            raise TransferFailed(_detail(cause)) from error
-        raise
-
-
 def cause_of(error: BaseException) -> BaseException:
     """Return what went wrong, which the client wraps in a general error for a HEAD request or a Git LFS upload."""
-    wrapped = isinstance(error, errors.LocalEntryNotFoundError) or _is_untyped(error)
-    return error.__cause__ if wrapped and error.__cause__ else error
+    wrappers = (errors.LocalEntryNotFoundError, errors.RevisionResolutionError, RuntimeError, ValueError)
+    return error.__cause__ if type(error) in wrappers and error.__cause__ else error
 
 
 def status_of(error: BaseException) -> int | None:
@@ -51,14 +36,18 @@ def status_of(error: BaseException) -> int | None:
     return cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
 
 
-def is_offline(error: BaseException) -> bool:
-    return isinstance(cause_of(error), errors.OfflineModeIsEnabled)
+def is_failed_transfer(error: BaseException) -> bool:
+    """Return whether this is a general error, as the client raises for a short body and Xet for every fault."""
+    cause = cause_of(error)
+    if isinstance(cause, OSError):
+        return cause.errno is None and type(cause).__module__ in ("builtins", "hf_xet")
+    return type(cause) in (RuntimeError, ValueError)
 
 
 def outage(error: BaseException, host: str) -> str | None:
-    """The cause and the remedy, if the error is no answer about the thing that was asked for."""
+    """Return the cause and the remedy, if the error is no answer about the thing that was asked for."""
     cause, status = cause_of(error), status_of(error)
-    if is_offline(error):
+    if isinstance(cause, errors.OfflineModeIsEnabled):
         return f"HF_HUB_OFFLINE is set, so {host} is not asked. Unset it and run again."
     if isinstance(cause, errors.EgressLimitError):
         return f"The 30-day download allowance at {host} is used up. Raise it, or run again once it has recovered."
@@ -66,11 +55,12 @@ def outage(error: BaseException, host: str) -> str | None:
         return f"The rate limit of {host} is reached. Wait a few minutes and run again."
     if status and (status >= 500 or status == 408):
         return f"There is an outage at {host} (HTTP {status}). Run again later."
-    if _is_short(cause) or isinstance(cause, DamagedDownload):
+    if isinstance(cause, DamagedDownload):
         return f"The file keeps arriving cut off or damaged from {host}. Check the connection and run again."
-    if isinstance(cause, TransferFailed):
+    if is_failed_transfer(error):
         bypass = "" if constants.HF_HUB_DISABLE_XET else " If it lasts, set HF_HUB_DISABLE_XET=1 to use plain HTTP."
-        return f"The transfer failed ({cause}). Check the connection, any proxy and disk space, and run again.{bypass}"
+        remedy = "Check the connection, any proxy and disk space, and run again."
+        return f"The transfer failed ({_detail(cause)}). {remedy}{bypass}"
     if isinstance(cause, JSONDecodeError):
         return f"The answer from {host} is not JSON, as in an outage or behind a login page. Run again later."
     if isinstance(cause, httpx.RequestError | httpx.InvalidURL | ConnectionError | errors.FileMetadataError):
@@ -93,13 +83,13 @@ def with_server_message(problem: str, error: BaseException) -> str:
 
 
 def retried(call: Callable[[], Result], *, download: bool = False) -> Result:
-    """Try again after a passing fault. In a `download`, the client has itself retried all but two kinds."""
+    """Try again after a passing fault. In a `download`, the client retries all but a 5xx and a short body."""
     for wait in _WAITS:
         try:
             return call()
         except Exception as error:
             cause, status = cause_of(error), status_of(error) or 0
-            passing = status >= 500 or _is_short(cause)
+            passing = status >= 500 or (type(cause) is OSError and is_failed_transfer(error))
             passing |= not download and (status in (408, 429) or isinstance(cause, httpx.TransportError))
             if not passing or isinstance(error, errors.LocalEntryNotFoundError):
                 raise
@@ -107,11 +97,13 @@ def retried(call: Callable[[], Result], *, download: bool = False) -> Result:
     return call()
 
 
-def bar_for(name: str, progress: Progress | None) -> type[tqdm] | None:
-    """A bar for the client that draws nothing, and reports to `progress` instead."""
-    if progress is None:
-        return None
-    report = progress
+def report_bytes(progress: Progress | None, name: str, done: float, total: float) -> None:
+    if progress:
+        progress(f"{name} (MiB)", ceil(done / 2**20), ceil(total / 2**20))
+
+
+def bar_for(name: str, progress: Progress | None) -> type[tqdm]:
+    """Return a bar for the client that draws nothing, and reports to `progress` instead."""
 
     class Bar(tqdm):
         def __init__(self, **options: Any) -> None:
@@ -119,7 +111,7 @@ def bar_for(name: str, progress: Progress | None) -> type[tqdm] | None:
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            report(f"{name} (MiB)", *(-(-int(size) >> 20) for size in (self.n, self.total or self.n)))
+            report_bytes(progress, name, self.n, self.total or self.n)
 
         def update_transfer(self, *_: object, **__: object) -> None:
             """With these two methods, a Xet download uses one bar and not two."""
@@ -130,23 +122,9 @@ def bar_for(name: str, progress: Progress | None) -> type[tqdm] | None:
 
 
 def _detail(error: BaseException) -> str:
-    """Return the error's words with each URL cut down to its host, since the rest may be signed."""
-    return _one_line(_URL.sub(r"\g<host>", str(error))) or type(error).__name__
+    """Return the error's first line with each URL cut down to its host, since the rest may be signed."""
+    return _one_line(_URL.sub(r"\g<host>", str(error).partition("\n")[0])) or type(error).__name__
 
 
 def _one_line(text: str) -> str:
     return printable(" ".join(text.split())[:_LONGEST_QUOTE])
-
-
-def _is_untyped(error: BaseException) -> bool:
-    """Return whether this is a general error from the client itself. Xet's native code has no frames of its own."""
-    general = type(error) in (RuntimeError, ValueError) or (
-        isinstance(error, OSError) and error.errno is None and type(error).__module__ in ("builtins", "hf_xet")
-    )
-    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return general and any(module.startswith("huggingface_hub.") for module in modules[-1:])
-
-
-def _is_short(error: BaseException) -> bool:
-    # The client's size check raises a bare OSError, which only its words tell from a full disk.
-    return type(error) is OSError and str(error).startswith("Consistency check failed")

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.addresses import Address, is_glob, is_remote
+from han2han_assets.inputs.pins import Pin
 from han2han_assets.storage.files import FileDigest
 
 if TYPE_CHECKING:
     from han2han_assets.inputs.remote import Fetcher
-
-from han2han_assets.inputs.pins import Pin
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -49,7 +48,7 @@ class Resolver:
             self._fetcher.probe(key, addresses)
 
     def files(self, key: str, patterns: Sequence[str]) -> tuple[Pin, ...]:
-        """The files that the recipe's `key` names, in its order; a glob's matches are sorted."""
+        """Pin the files that the recipe's `key` names, in its order; a glob's matches are sorted."""
         pins: list[Pin] = []
         for pattern in patterns:
             if is_remote(pattern):
@@ -72,7 +71,7 @@ class Resolver:
         )
 
     def tokenizer(self, key: str, name: str) -> Pin:
-        """An absolute path is local; any other name is a Hub id or an address."""
+        """Pin a tokenizer. An absolute path is local; any other name is a Hub id or an address."""
         if (path := Path(name)).is_absolute():
             return self._local(key, path / "tokenizer.json" if path.is_dir() else path)
         first, *others = self._remote(key, Address.of_tokenizer(key, name))
@@ -104,21 +103,10 @@ class Resolver:
     def _remote(self, key: str, address: Address) -> list[Pin]:
         if held := self._intact_pins(address):
             return [pin.model_copy(update={"options": ()}) for pin in held]
-        fetched = self._fetcher.fetch(key, address)
-        for found in fetched:
-            _refuse_stub(f"{key}: {found.file.name}", found.path, "Fetch it with `git lfs`, and name the local file.")
-        return [
-            Pin(
-                name=found.file.name,
-                path=found.path,
-                checksum=found.checksum,
-                repository=found.file.repository,
-                revision=found.file.revision,
-                license=found.license,
-                asked=(address.tree, address.path),
-            )
-            for found in fetched
-        ]
+        pins = self._fetcher.fetch(key, address)
+        for pin in pins:
+            _refuse_stub(f"{key}: {pin.name}", pin.path, "Fetch it with `git lfs`, and name the local file.")
+        return pins
 
 
 def _require_data(key: str, path: Path) -> None:

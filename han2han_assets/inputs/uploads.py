@@ -21,7 +21,7 @@ from huggingface_hub.utils import build_hf_headers, validate_repo_id  # type: ig
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs import hub
-from han2han_assets.inputs.network import TransferFailed, outage, retried, status_of, transferring, with_server_message
+from han2han_assets.inputs.network import is_failed_transfer, outage, retried, status_of, with_server_message
 
 
 class OutOfReach(UserError):
@@ -49,19 +49,20 @@ def has_token() -> bool:
 
 
 def find(repository: str) -> Existing | None:
-    """None if there is no such repository, or none that the token may see."""
+    """Return None if there is no such repository, or none that the token may see."""
     with _explained(f"Cannot look up {repository}."):
         try:
-            info = retried(partial(hub.describe, repository))
+            info = retried(partial(HfApi().dataset_info, repository, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT))
         except errors.RepositoryNotFoundError as error:
             if isinstance(error, errors.GatedRepoError):
                 raise
             return None
-        return Existing(info.sha, info.private, hub.files_of(info))
+        files = HfApi().list_repo_files(repository, revision=info.sha, repo_type="dataset")
+        return Existing(info.sha, info.private, files)
 
 
 def create(repository: str, *, public: bool) -> None:
-    """Fails if it exists after all, since it could then be public."""
+    """Create the repository. It fails if one exists after all, since it could then be public."""
     with _explained(f"Cannot create {repository}."):
         HfApi().create_repo(repository, repo_type="dataset", private=not public)
 
@@ -69,16 +70,16 @@ def create(repository: str, *, public: bool) -> None:
 def commit(
     repository: str, files: Mapping[str, Path | bytes], delete: Collection[str], *, message: str, parent: str | None
 ) -> str:
-    """The address of the commit. It fails if the repository has moved on from `parent`."""
+    """Make one commit and return its address. It fails if the repository has moved on from `parent`."""
     operations: list[CommitOperation] = [CommitOperationAdd(name, content) for name, content in files.items()]
     operations += [CommitOperationDelete(name, is_folder=False) for name in delete]
     send = partial(HfApi().create_commit, repo_type="dataset", commit_message=message, parent_commit=parent)
     with _explained(f"The commit to {repository} did not complete."):
         try:
-            with transferring():
-                return send(repository, operations).commit_url
-        except TransferFailed:
-            _raise_if_xet_is_refused(repository)
+            return send(repository, operations).commit_url
+        except Exception as error:
+            if is_failed_transfer(error):
+                _raise_if_xet_is_refused(repository)
             raise
 
 

@@ -36,7 +36,6 @@ _CHUNK = 1 << 16  # bytes
 class Repository:
     commits: dict = field(default_factory=dict)  # hash: {path: bytes}
     branches: dict = field(default_factory=dict)
-    license: str | list | None = None
     private: bool | None = None  # None: not reported
     gated: bool = False
     xet: int = 0  # the version of Xet that holds its large files, if any; version 2 knows no SHA-256
@@ -121,9 +120,10 @@ class StandIn:
             "no_proxy": "127.0.0.1",
         }
 
-    def add(self, name, files, *, root=DATASETS, sha=None, **traits):
+    def add(self, name, files, *, root=DATASETS, sha=None, license=None, **traits):
+        card = {"README.md": f"---\nlicense: {json.dumps(license)}\n---\n".encode()} if license else {}
         repository = self.repositories[root, name] = Repository(**traits)
-        repository.commit(files, sha=sha)
+        repository.commit(files | card, sha=sha)
         return repository
 
     def serve(self, contents):
@@ -159,7 +159,7 @@ class StandIn:
         name = r"([^/]+/[^/]+)"
         routes = {
             rf"(?:GET|HEAD) /(datasets/)?{name}/resolve/([^/]+)/(.+)": self._file,
-            rf"GET /api/datasets/{name}(?:/revision/([^/]+))?": self._description,
+            rf"GET /api/(datasets|models)/{name}(?:/revision/([^/]+))?": self._description,
             rf"GET /api/datasets/{name}/tree/([^/]+)": self._tree,
             rf"GET /api/datasets/{name}/xet-(?:read|write)-token/([^/]+)": self._xet_token,
             r"GET /xet/v1/reconstructions/(\w+)": self._reconstruction,
@@ -191,8 +191,7 @@ class StandIn:
 
     def _file(self, request, is_dataset, name, revision, path):
         repository, sha = self._open(request, name, revision, DATASETS if is_dataset else MODELS)
-        if repository.gated and request.token != TOKEN:
-            raise Answer(403 if request.token else 401, X_Error_Code="GatedRepo")
+        _require_access(request, repository)
         if (content := repository.commits[sha].get(path)) is None:
             raise Answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=sha)
         headers = {"X_Repo_Commit": sha, "ETag": f'"{_etag(content)}"'}
@@ -207,7 +206,7 @@ class StandIn:
         return Answer(200, content, **headers)
 
     def _xet_token(self, request, name, revision):
-        self._open(request, name, revision)
+        _require_access(request, self._open(request, name, revision)[0])
         expiry = 1 << 32
         return Answer(
             200,
@@ -234,16 +233,22 @@ class StandIn:
         plan = {"offset_into_first_range": request.start, "terms": terms, "fetch_info": {xet_hash: [run | place]}}
         return Answer(200, plan)
 
-    def _description(self, request, name, revision):
-        repository, sha = self._open(request, name, revision)
-        fields = {"id": name, "sha": sha, "siblings": [{"rfilename": path} for path in repository.commits[sha]][:1000]}
-        fields |= {"cardData": {"license": repository.license}} if repository.license else {}
-        return Answer(200, fields | ({} if repository.private is None else {"private": repository.private}))
+    def _description(self, request, kind, name, revision):
+        repository, sha = self._open(request, name, revision, DATASETS if kind == "datasets" else MODELS)
+        visibility = {} if repository.private is None else {"private": repository.private}
+        return Answer(200, {"id": name, "sha": sha} | visibility)
 
     def _tree(self, request, name, revision):
         repository, sha = self._open(request, name, revision)
-        files = repository.commits[sha].items()
-        return Answer(200, [{"type": "file", "path": p, "oid": _etag(data), "size": len(data)} for p, data in files])
+        entries = []
+        for path, content in repository.commits[sha].items():
+            entries.append(entry := {"type": "file", "path": path, "oid": _etag(content), "size": len(content)})
+            if repository.xet and len(content) >= _LARGE:
+                entry["xetHash"] = _xet_hash(content)
+                self._in_xet[entry["xetHash"]] = content
+                if repository.xet == 1:
+                    entry["lfs"] = {"oid": _etag(content), "size": len(content), "pointerSize": 130}
+        return Answer(200, entries)
 
     def _create(self, request):
         _require_writer(request)
@@ -291,6 +296,11 @@ class StandIn:
             return self._open(request, name, revision, GITHUB)
         except Answer:
             raise Answer(404) from None
+
+
+def _require_access(request, repository):
+    if repository.gated and request.token != TOKEN:
+        raise Answer(403 if request.token else 401, X_Error_Code="GatedRepo")
 
 
 def _require_writer(request):

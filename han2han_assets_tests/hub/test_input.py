@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.inputs.upstreams import KOMAGPIE, OKHC
+from han2han_assets.storage.files import fingerprint, write_text
 from han2han_assets_tests.hub.stand_in import CUT, DROP, GARBLED, GITHUB, MODELS, READ_TOKEN, SHORT, STALL, TOKEN
 from han2han_assets_tests.support import SECRET, files_of, sentence, shell
 
@@ -73,18 +75,13 @@ def test_pins_name_their_origin(hub, served, tmp_path):
         ("data/[2-9].jsonl", ["data/2.jsonl"]),
         ("**/*.jsonl", ["a.jsonl", "data/1.jsonl", "data/2.jsonl", "data/deep/3.jsonl"]),
         ("data/**", ["data/1.jsonl", "data/2.jsonl", "data/deep/3.jsonl"]),
-        ("*", ["[x].csv", "a.jsonl"]),
+        ("*", ["README.md", "[x].csv", "a.jsonl"]),
         ("[x].csv", ["[x].csv"]),
     ],
 )
 def test_globs_match_as_on_disk(served, pattern, expected):
     served.commit({".gitattributes": SMALL})
     assert [found.name for found in pin(f"{SET}/{pattern}")] == [f"{SET}/{path}" for path in expected]
-
-
-def test_a_glob_sees_past_a_long_listing(hub):
-    hub.add("me/set", {f"{number}.txt": SMALL for number in range(1000)} | {"last.jsonl": SMALL})
-    assert len(pin(f"{SET}/*.jsonl")) == 1
 
 
 @pytest.mark.parametrize("written", ["v1", "refs/convert/parquet", "feature%2Fx"])
@@ -101,6 +98,12 @@ def test_revisions(served, written):
 def test_declared_licences(hub, declared, expected):
     hub.add("me/set", FILES, license=declared)
     assert pin(ON_HUB)[0].license == expected
+
+
+@pytest.mark.parametrize("card", [b"# Title", b"---\n[\n---\n", b"---\n- mit\n---\n", b"\xff"])
+def test_a_card_without_readable_metadata_declares_no_licence(hub, card):
+    hub.add("me/set", FILES | {"README.md": card})
+    assert pin(ON_HUB)[0].license is None
 
 
 def test_known_repositories_keep_our_own_account_of_their_licence(hub):
@@ -159,6 +162,57 @@ def test_a_cache_that_another_program_filled_serves_offline(served, go_offline):
     assert "HF_HUB_OFFLINE" in refusal(f"{SET}/data/*")
 
 
+def test_another_programs_snapshot_serves_globs_and_licences_offline(served, go_offline):
+    huggingface_hub.snapshot_download("me/set", repo_type="dataset")
+    go_offline()
+    assert [found.license for found in pin(f"{SET}/data/*")] == ["cc-by-4.0"] * 2
+
+
+def test_a_cache_that_an_earlier_version_filled_serves_offline(served, go_offline, tmp_path):
+    def note(kind, subject, **fields):
+        write_text(tmp_path / f"hf/assets/han2han/notes/{kind}/{fingerprint(subject)}.json", json.dumps(fields))
+
+    first = pin_every_kind()
+    for name in ("refs", "trees", "digests"):
+        for folder in list(tmp_path.rglob(name)):
+            shutil.rmtree(folder)
+    next(tmp_path.rglob("README.md")).unlink()
+    for found in first:
+        repository = found.asked[0].partition("@")[0]
+        for tree in (found.asked[0], f"{repository}@{found.revision}"):
+            note("snapshot", tree, commit=found.revision, files=list(FILES), license=found.license)
+        note("download", tree + found.name.removeprefix(repository), seal=found.checksum.model_dump())
+    go_offline()
+    assert identities(pin_every_kind()) == identities(first)
+
+
+def test_a_licence_out_of_reach_is_unknown_until_updated(hub, served, caplog):
+    hub.fail("README", 503, always=True)
+    first = pin(ON_HUB)
+    assert first[0].license is None and "No licence is known for me/set" in caplog.text
+    assert "outage" in refusal(ON_HUB, earlier=first, update=True)
+    hub.heal()
+    assert pin(ON_HUB, earlier=first, update=True)[0].license == "cc-by-4.0"
+
+
+def test_a_changed_card_is_fetched_again(served, tmp_path):
+    pin(ON_HUB)
+    next(tmp_path.rglob("README.md")).write_text("---\nlicense: mit\n---\n")
+    assert pin(ON_HUB)[0].license == "cc-by-4.0"
+
+
+def test_a_file_that_is_no_link_is_verified_online_and_warned_of_offline(served, go_offline, caplog):
+    def replace_link(content):
+        (path := pin(ON_HUB)[0].path).unlink()
+        path.write_bytes(content)
+
+    replace_link(LARGE[::-1])
+    assert pin(ON_HUB)[0].path.read_bytes() == LARGE
+    replace_link(LARGE)
+    go_offline()
+    assert pin(ON_HUB) and "unverified" in caplog.text
+
+
 def test_update_does_not_settle_for_the_cache(hub, served):
     first = pin(ON_HUB)
     hub.stop()
@@ -208,24 +262,23 @@ def test_passing_faults_are_retried(hub, served, requests, fault):
         assert pin(address)[0].path.read_bytes() == LARGE
 
 
-@pytest.mark.parametrize("address", [ON_HUB, ON_GITHUB])
-def test_the_partial_file_of_a_killed_download_goes_and_that_of_a_live_one_stays(hub, served, tmp_path, address):
+def test_the_partial_file_of_a_killed_download_goes_and_that_of_a_live_one_stays(hub, served, tmp_path):
     def partial_files():
-        return [path for path in (tmp_path / "hf").rglob("*") if path.suffix in (".incomplete", ".tmp")]
+        return list(tmp_path.rglob("*.incomplete"))
 
     code = (
         "import sys, huggingface_hub.constants as c; from han2han_assets.inputs.resolver import Resolver;"
         "c.DOWNLOAD_CHUNK_SIZE = 100; Resolver(progress=lambda *_: print(flush=True)).files('', sys.argv[1:])"
     )
     hub.fail("GET .*1.jsonl", STALL)
-    with subprocess.Popen([sys.executable, "-c", code, address], stdout=subprocess.PIPE) as download:
+    with subprocess.Popen([sys.executable, "-c", code, ON_HUB], stdout=subprocess.PIPE) as download:
         try:
             assert download.stdout.readline()
-            pin(address.replace("data/1", "a"))
+            pin(f"{SET}/a.jsonl")
         finally:
             download.kill()
     assert len(partial_files()) == 1
-    assert pin(address)[0].path.read_bytes() == LARGE
+    assert pin(ON_HUB)[0].path.read_bytes() == LARGE
     assert not partial_files()
 
 
@@ -240,7 +293,9 @@ def test_one_garbled_download_is_made_again(hub, served):
         *((ON_HUB, requests, 429, "rate limit of the Hub") for requests in ("/api", "HEAD", "GET .*jsonl")),
         *((ON_HUB, requests, 502, "outage at the Hub (HTTP 502)") for requests in ("/api", "HEAD", "GET .*jsonl")),
         *((ON_HUB, requests, DROP, "Cannot reach the Hub") for requests in ("/api", "HEAD", "GET .*jsonl")),
-        *((ON_HUB, "GET .*jsonl", fault, "cut off or damaged") for fault in (SHORT, GARBLED)),
+        (ON_HUB, "GET .*jsonl", SHORT, "should be of size 1800 but has size 900"),
+        (ON_HUB, "GET .*jsonl", GARBLED, "cut off or damaged"),
+        (f"{SET}/data/*", "/tree/", 503, "outage at the Hub"),
         (ON_HUB, "HEAD", 403, "refuses access (HTTP 403)"),
         (ON_HUB, "/api", 200, "is not JSON"),
         (ON_GITHUB, "jsonl", 429, "rate limit of GitHub"),

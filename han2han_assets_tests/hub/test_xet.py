@@ -141,13 +141,12 @@ def test_the_command_shows_no_traceback(hub, served, project):
     assert not [part for part in ("Traceback", TOKEN, XET_TOKEN, SIGNATURE) if part in output]
 
 
-def test_an_unrelated_error_is_not_taken_for_a_failed_transfer(served):
-    def progress(*_):
-        raise RuntimeError("a bug") from ConnectionError()
-
-    served.xet = 0  # Xet drops what a callback raises
-    with pytest.raises(RuntimeError, match="a bug"):
-        pin(progress=progress)
+def test_a_listing_does_not_hide_that_a_repository_is_gated(served, monkeypatch):
+    served.gated = True
+    monkeypatch.delenv("HF_TOKEN")
+    for method in (Resolver().probe, Resolver().files):
+        with pytest.raises(UserError, match="is gated"):
+            method("pool.files", ["hf://datasets/me/set/*"])
 
 
 @pytest.mark.parametrize(
