@@ -1,4 +1,4 @@
-"""Measure near-duplicate detection: python benchmarks/near_duplicates.py {speed,shapes,recall}
+"""Measure near-duplicate detection: python benchmarks/near_duplicates.py {speed,shapes,recall,build}
 
 `speed` and `shapes` make their own synthetic input. docs/near-duplicates.md describes the method.
 This file also runs under datatrove's interpreter, so each side imports its own libraries.
@@ -257,6 +257,26 @@ def measure_recall(folder: Path, threshold: float) -> None:
     print(f"found by a rerun on the kept rows: {len(near_duplicates(len(kept), kept.gather, threshold))}")
 
 
+def measure_build(folder: Path, tokenizer: str) -> None:
+    """Time a whole Keural build of real questions and answers, with a shared instruction before each question."""
+    with (folder / "ko_chatbot.csv").open(encoding="utf-8") as file:
+        pairs = [(row["Q"], row["A"]) for row in csv.DictReader(file)]
+    dolly = json.loads((folder / "en_dolly.json").read_bytes())
+    pairs += [(f"{row['instruction']} {row['context']}", row["response"]) for row in dolly]
+    tasks = (folder / "ko_kullm_tasks.jsonl").read_bytes().splitlines()
+    instruction = " ".join(json.loads(task)["instruction"] for task in tasks)
+    source = {"name": "chat", "files": "chat.jsonl", "layout": "columns", "user": "Q", "assistant": "A", "lang": "ko"}
+    for length in (0, 100, 300, 1000):
+        rows = (json.dumps({"Q": f"{instruction[:length]}\n{question}", "A": answer}) for question, answer in pairs)
+        with tempfile.TemporaryDirectory() as name:
+            work = Path(name)
+            (work / "chat.jsonl").write_text("\n".join(rows))
+            (work / "recipe.yaml").write_text(json.dumps({"keural": {"sources": [source], "tokenizer": tokenizer}}))
+            command = [sys.executable, "-m", "han2han_assets", "build", "--config", "recipe.yaml"]
+            usage = run_measured(command, work / "log", {"POLARS_MAX_THREADS": THREADS}, cwd=work)
+        print(f"{len(pairs):,} rows behind {length:5,} characters{usage.cpu:7.1f} s CPU")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     modes = parser.add_subparsers(required=True)
@@ -273,6 +293,10 @@ def main() -> None:
     recall.add_argument("folder", type=Path)
     recall.add_argument("--threshold", type=float, default=0.8)
     recall.set_defaults(action=measure_recall)
+    build = modes.add_parser("build", help="a whole Keural build of real rows behind a shared instruction")
+    build.add_argument("folder", type=Path, help="with ko_chatbot.csv, en_dolly.json and ko_kullm_tasks.jsonl")
+    build.add_argument("--tokenizer", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    build.set_defaults(action=measure_build)
     run = modes.add_parser("run", help="one side on a prepared folder, as the other modes start it")
     run.add_argument("side", choices=SIDES)
     run.add_argument("folder", type=Path)
