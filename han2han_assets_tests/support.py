@@ -101,8 +101,12 @@ def files_of(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def run_all(build):
-    run = Run(build)
+def verdicts_of(run):
+    return [verdict for verdicts in run.judged.values() for verdict in verdicts]
+
+
+def run_all(build, cluster=None):
+    run = Run(build, cluster)
     run.pin()
     for name in build.dataset.stages:
         run.stage(name)
@@ -138,12 +142,12 @@ class Project:
 
     def build(self):
         """Without Dagster, for speed."""
-        return run_all(self.open())
+        return run_all(self.open(), load_recipe(self.config).cluster_for(self.dataset))
 
     def redone(self):
         run = self.build()
-        stages = [name for name in run.build.dataset.stages if run.stage(name).reused < run.stage(name).tasks]
-        return stages + ["release"] * (not run.release())
+        stages = [name for name, built in run.built.items() if built.reused < built.tasks]
+        return stages if run.unchanged else [*stages, "release"]
 
     def han2han(self, *arguments):
         return han2han(*arguments, "--config", self.config)
@@ -173,13 +177,13 @@ class Project:
         part = table.record.parts[0]
         rows = table.store.read(part, side)
         if side == "kept":
-            rows = rows.with_columns(table.take(range(part.rows), table.stage.columns))
+            rows = rows.with_columns(table.take(range(part.rows), table.columns))
         changed = change(rows)
         setattr(part, side, table.store.write(part.name, side, changed))
         if side == "kept":
-            part.rows, part.columns = changed.height, list(table.stage.columns)
+            part.rows, part.columns = changed.height, list(table.columns)
         key = part.name.split("-")[0]
         Parts(parts=[part]).save(table.store.record_path(key))
         for other in tables.values():
-            other.record.upstream = build._upstream_identity(other.stage)
+            other.record.upstream = build.tables.identity_of(other.record.layout.upstream)
             other.record.save(other.store.record_path(other.record.fingerprint))

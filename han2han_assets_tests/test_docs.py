@@ -9,18 +9,21 @@ from pydantic import BaseModel
 
 from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.datasets.keural.recipe import Source
-from han2han_assets.pipeline.checks import checks_on
+from han2han_assets.pipeline.section import Section
 from han2han_assets.recipe import Recipe
+from han2han_assets.release.checks import checks_on
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def key_rows(model, prefix=""):
+def key_rows(model, prefix="", without=()):
     for name, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
+        if name in without:
+            continue
         if isinstance(default, BaseModel):
-            yield from key_rows(type(default), f"{name}.") if model is not Recipe else ()
+            yield from key_rows(type(default), f"{name}.")
             continue
         written = "" if field.is_required() else json.dumps(default, ensure_ascii=False, default=str)
         shown = "required" if not written else f"`{written}`" if len(written) < 45 else "see `han2han init -`"
@@ -29,10 +32,11 @@ def key_rows(model, prefix=""):
 
 
 def key_tables():
-    models = {"Top level": Recipe} | {f"`{name}`": type(Recipe().section(name)) for name in DATASETS}
-    models["Each of `keural.sources`"] = Source
+    rows = {"Top level": key_rows(Recipe), "In every dataset's section": key_rows(Section)}
+    rows |= {f"`{name}`": key_rows(each.section, without=Section.model_fields) for name, each in DATASETS.items()}
+    rows["Each of `keural.sources`"] = key_rows(Source)
     header = "| key | default | meaning |\n|---|---|---|"
-    return "\n".join("\n".join([f"### {title}\n", header, *key_rows(model), ""]) for title, model in models.items())
+    return "\n".join("\n".join([f"### {title}\n", header, *lines, ""]) for title, lines in rows.items())
 
 
 def test_the_recipe_reference_is_the_models():

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from han2han_assets.errors import UserError
-from han2han_assets.recipe import Recipe, load_recipe
+from han2han_assets.recipe import load_recipe
 from han2han_assets_tests.support import files_of, han2han
 
 
@@ -55,7 +55,7 @@ def test_init_writes_the_defaults_and_overwrites_nothing(tmp_path):
     defaults = load_recipe(hub=True).model_dump()
     assert load(tmp_path, text).model_dump() == defaults
     uncommented = re.sub(r"(?m)^( *)# (?=[ -]|\w+:)", r"\1", text)
-    assert load(tmp_path, uncommented).model_fields_set == set(Recipe.model_fields)
+    assert load(tmp_path, uncommented).model_fields_set == set(type(load_recipe()).model_fields)
     assert load(tmp_path, uncommented).model_dump() == defaults
     assert han2han("init").exit_code == 1
 

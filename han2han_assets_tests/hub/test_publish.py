@@ -10,7 +10,6 @@ from han2han_assets.datasets.replay import sample
 from han2han_assets.inputs import uploads
 from han2han_assets.recipe import load_recipe
 from han2han_assets.release.manifest import Manifest, manifest_path
-from han2han_assets.release.publish import release_files
 from han2han_assets_tests.hub.stand_in import DATASETS as ROOT
 from han2han_assets_tests.hub.stand_in import DROP, READ_TOKEN, TOKEN
 from han2han_assets_tests.support import SECRET, Project, han2han, run_all
@@ -244,6 +243,6 @@ def test_the_folder_is_held_from_the_checks_to_the_commit(ready, monkeypatch):
 
 
 def test_every_dataset_names_its_files_without_a_build(_all_three):
-    named = {name: release_files(dataset) for name, dataset in DATASETS.items()}
+    named = {name: list(dataset.files) for name, dataset in DATASETS.items()}
     for name in ("pool", "replay", "komagpie"):
         assert named[name] == list(Project(_all_three, name).stats()["files"])

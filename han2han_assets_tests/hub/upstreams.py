@@ -8,12 +8,12 @@ import polars as pl
 
 from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.datasets.synthetic_chat import exchange
-from han2han_assets.recipe import Recipe
+from han2han_assets.recipe import load_recipe
 
 
 def hub_files(folder):
     """For `StandIn.serve`: what `han2han build --hub` reads, by address."""
-    real = Recipe()
+    real = load_recipe(hub=True)
     keys = {name: DATASETS[name].write_sample(folder) for name in ("pool", "replay", "komagpie")}
     files = {real.pool.tokenizer: (folder / keys["pool"]["tokenizer"]).read_bytes()}
     for name in ("pool", "replay"):
@@ -29,7 +29,7 @@ def hub_files(folder):
 
 def chat_files(folder):
     """What `han2han build --hub rlhf keural` reads: made-up rows in each source's own layout and format."""
-    real, rng = Recipe(), random.Random(0)
+    real, rng = load_recipe(hub=True), random.Random(0)
     keys = DATASETS["rlhf"].write_sample(folder)
     tokenizer = (folder / keys["tokenizer"]).read_bytes()
     files = {real.rlhf.tokenizer: tokenizer, real.keural.tokenizer: tokenizer}

@@ -8,7 +8,7 @@ import dagster as dg
 import polars as pl
 import pytest
 
-from han2han_assets.orchestration.factory import definitions
+from han2han_assets.orchestration.factory import build_definitions
 from han2han_assets.orchestration.home import prepare_home
 from han2han_assets.recipe import load_recipe
 from han2han_assets_tests.support import RESERVED, SECRET, files_of, shell
@@ -27,7 +27,7 @@ def latest(key):
 
 
 def test_the_lineage():
-    graph = definitions(load_recipe()).resolve_asset_graph()
+    graph = build_definitions(load_recipe()).resolve_asset_graph()
     parents = {
         key.to_user_string(): sorted(parent.path[-1] for parent in graph.get(key).parent_keys)
         for key in graph.get_all_asset_keys()

@@ -84,7 +84,7 @@ def test_two_builds_share_the_cluster_and_give_the_local_bytes(built, cluster, t
 
 
 def test_many_files_are_shipped_several_at_a_time(built, cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("han2han_assets.pipeline.build._MOST_SHIPMENTS", 2)
+    monkeypatch.setattr("han2han_assets.pipeline.running._MOST_SHIPMENTS", 2)
     copy, before = on_cluster(built, tmp_path / "copy", cluster.address), tasks_run(cluster)
     copy.build()
     assert tasks_run(cluster) - before == 2 + 4

@@ -103,7 +103,9 @@ def test_sigkill_at_any_moment(changed, undisturbed, tmp_path):
         project, result = build_killed_at(moment)
         assert result.returncode == -signal.SIGKILL
         seen.append([release_of(changed), release_of(undisturbed)].index(release_of(project)))
+        assert (project.out / "stats/pool.json").read_bytes() == release_of(project)[".manifests/pool.json"]
         project.build()
+        assert not (project.out / "stats/pool.json").is_symlink()
         assert files_of(project.out) == files_of(undisturbed.out)
         assert everything_in(project) == everything_in(undisturbed)
     assert set(seen) == {0, 1}

@@ -62,7 +62,7 @@ def test_a_warning_that_cannot_read_its_files_blocks(built):
 
     for path in built.out.glob(".work/pool/train/*.kept.arrow"):
         path.unlink()
-    assert judge(built.open(), Check(reads, "train", blocking=False)).blocks
+    assert judge(built.open(), Check.of(reads, on="train", blocking=False)).blocks
 
 
 def test_a_preview_is_withheld_once_its_text_becomes_a_leakage_input(project):
@@ -71,5 +71,5 @@ def test_a_preview_is_withheld_once_its_text_becomes_a_leakage_input(project):
     with (project.folder / "eval.txt").open("a", encoding="utf-8") as file:
         file.write(text + "\n")
     run = project.build()
-    assert run.stage("clean").reused == run.stage("clean").tasks
+    assert run.built["clean"].reused == run.built["clean"].tasks
     assert run.preview("clean")[-1]["target"] == WITHHELD

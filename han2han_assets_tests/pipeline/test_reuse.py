@@ -8,7 +8,7 @@ import pytest
 from han2han_assets.errors import UserError
 from han2han_assets.orchestration.run import Run
 from han2han_assets.pipeline import tasks
-from han2han_assets_tests.support import Project, files_of, okhc, sentence, shell, write_jsonl
+from han2han_assets_tests.support import Project, files_of, okhc, sentence, shell, verdicts_of, write_jsonl
 
 
 def test_nothing_changed_redoes_nothing(built):
@@ -30,7 +30,7 @@ def test_a_threshold_redoes_its_stage_and_the_later_ones(built):
 def test_one_more_file_is_the_only_one_parsed(built):
     write_jsonl(built.folder / "more.jsonl", [okhc("more", sentence(600, 0))])
     built.set(files=["more.jsonl", "[abc].jsonl"])
-    raw = built.build().stage("raw_okhc")
+    raw = built.build().built["raw_okhc"]
     assert (raw.tasks, raw.reused) == (4, 3)
 
 
@@ -53,7 +53,7 @@ def test_the_size_of_a_batch_changes_no_released_byte(built, monkeypatch):
     before = files_of(built.out)
     shutil.rmtree(built.out)
     monkeypatch.setattr(tasks, "PART_BYTES", 1)
-    assert built.build().stage("clean").tasks == 3
+    assert built.build().built["clean"].tasks == 3
     assert files_of(built.out) == before
 
 
@@ -66,12 +66,15 @@ def test_damaged_intermediates_are_made_again(built, pattern, harm):
     assert built.han2han("check").exit_code == 1
     built.build()
     assert files_of(built.out) == before
-    assert all(verdict.passed for verdict in built.build().judged())
+    assert all(verdict.passed for verdict in verdicts_of(built.build()))
 
 
 def test_a_stage_refuses_upstream_rows_from_another_recipe(built):
     built.set(min_year=1900)
-    with pytest.raises(UserError, match=r"pool/pd_documents has not been built from this recipe.*pool\*"):
+    with pytest.raises(
+        UserError,
+        match=r"pd_documents .* pool.min_year set to 1890, but this run has 1900.*pool\*",
+    ):
         Run(built.open()).stage("train")
 
 

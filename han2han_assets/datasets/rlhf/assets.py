@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import polars as pl
+from pydantic import BaseModel
 
 from han2han_assets.datasets import masking
 from han2han_assets.datasets.masking import Masks, mask_steps
@@ -10,7 +11,8 @@ from han2han_assets.datasets.rlhf import card, invariants, rules, sample
 from han2han_assets.datasets.rlhf.columns import COLUMNS, RELEASED
 from han2han_assets.datasets.rlhf.recipe import RlhfRecipe
 from han2han_assets.datasets.token_counts import count_tokens
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.inputs.pins import Pin, Pins
+from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.inputs.rows import read_rows
 from han2han_assets.pipeline.dataset import Dataset, Document, Export
 from han2han_assets.pipeline.repeats import earlier_copy
@@ -36,11 +38,21 @@ RLHF = Dataset(
 FIELDS = ("instruction", "input", "output")
 
 
+class Labels(BaseModel):
+    source_dataset: str
+
+
+@RLHF.input
+def files(resolver: Resolver, files: list[str], source_dataset: str | None, copy_of: str | None) -> Pins:
+    pins, local = resolver.files("rlhf.files", files), source_dataset or copy_of or LOCAL
+    return tuple(pin.with_options(Labels(source_dataset=pin.repository or local)) for pin in pins)
+
+
 @RLHF.source(columns=(*FIELDS, "source_dataset"), nullable=FIELDS, counted_as="rows")
-def raw(file: Pin, source_dataset: str | None, copy_of: str | None) -> Iterator[pl.DataFrame]:
+def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is an instruction, its input and its output in the input files."""
     for rows in read_rows(file.path, FIELDS, optional=["input"]):
-        yield rows.with_columns(source_dataset=pl.lit(file.repository or source_dataset or copy_of or LOCAL))
+        yield rows.with_columns(source_dataset=pl.lit(file.options_as(Labels).source_dataset))
 
 
 @RLHF.stage(raw, columns=("content", "source_dataset"))

@@ -6,12 +6,13 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from han2han_assets.datasets.keural.benchmarks import Compared
 from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.sample_tokenizer import write_byte_level
 from han2han_assets.datasets.synthetic_chat import exchange
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.resolver import Resolver
-from han2han_assets.pipeline.display import show
+from han2han_assets.pipeline.display import display
 from han2han_assets.recipe import load_recipe
 from han2han_assets_tests.support import Project, files_of, first, run_all, write_jsonl
 
@@ -77,7 +78,7 @@ def test_unmasked_text_is_never_released_or_shown(tmp_path):
     ]
     project = keural(tmp_path, source(tmp_path, "a", [split_up, *chats(5)]), min_repeats=2000)
     build = project.build().build
-    shown = str([show(build, build.table(name).read(), limit=5000) for name in build.dataset.stages])
+    shown = str([display(build, build.table(name).read(), limit=5000) for name in build.dataset.stages])
     for text in (shown, str(released(project).to_dicts()), str(files_of(project.out))):
         assert secret not in text
         assert "kim@" not in text
@@ -121,7 +122,7 @@ def test_what_counts_as_contamination(tmp_path):
         }
     ]
     files = Resolver().files("key", [str(write_jsonl(tmp_path / "b.jsonl", items))])
-    narrowed = (files[0].with_options(fields='["question", "input"]'),)
+    narrowed = (files[0].with_options(Compared(fields=["question", "input"])),)
     cases = {
         ("바닷물은  왜 짠가요?", other): True,
         ("질문: 「바닷물은 왜 짠가요」", other): True,
@@ -135,7 +136,7 @@ def test_what_counts_as_contamination(tmp_path):
     found = benchmark_in(pl.Series([chat(*case) for case in cases]), narrowed, ())
     assert found.is_not_null().to_list() == list(cases.values())
     with pytest.raises(UserError, match=r"no text to compare with.*category"):
-        benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(fields='["prompt"]'),), ())
+        benchmark_in(pl.Series([chat("a", "b")]), (files[0].with_options(Compared(fields=["prompt"])),), ())
 
 
 def test_any_field_is_compared_and_a_repeated_stem_drops_nothing(tmp_path):
@@ -160,7 +161,7 @@ def test_a_question_is_found_among_other_words_however_often_the_benchmark_has_i
         chat("안녕", "네", f"{questions[1]} 핵, 엽록체, 리보솜", "엽록체입니다."),
         chat("다음 중 포유류가 아닌 동물은? 고래, 상어", "상어입니다."),
     ]
-    found = benchmark_in(pl.Series(dialogues), (file.with_options(fields="[]"),), ())
+    found = benchmark_in(pl.Series(dialogues), (file.with_options(Compared()),), ())
     assert found.to_list() == ["b.jsonl", "b.jsonl", None]
 
 
@@ -183,10 +184,10 @@ def test_deleted_turns_are_no_training_targets(tmp_path):
 ITEM = "Why is the sea salty?"
 
 
-def asks_the_item(name, content, fields='["question", "answer"]'):
+def asks_the_item(name, content, fields=("question", "answer")):
     Path(name).write_bytes(content)
     (file,) = Resolver().files("key", [str(Path(name).absolute())])
-    benchmarks = (file.with_options(fields=fields),)
+    benchmarks = (file.with_options(Compared(fields=fields)),)
     return benchmark_in(pl.Series([chat(ITEM, "Rocks."), chat("Why?", "Rocks.")]), benchmarks, ()).to_list()
 
 
@@ -200,7 +201,7 @@ def asks_the_item(name, content, fields='["question", "answer"]'):
     ],
 )
 def test_an_item_is_found_in_a_cell_or_below_its_field(name, content):
-    assert asks_the_item(name, content.encode(), "[]") == [name, None]
+    assert asks_the_item(name, content.encode(), ()) == [name, None]
 
 
 @pytest.mark.parametrize(
@@ -296,7 +297,7 @@ def test_splits_that_cannot_be_filled_warn(tmp_path):
     dialogues = [chat("안녕", dialogue[1]["content"]) for dialogue in chats(6)]
     (verdict,) = [
         each
-        for each in keural(tmp_path, source(tmp_path, "a", dialogues)).build().judged()
+        for each in keural(tmp_path, source(tmp_path, "a", dialogues)).build().judged["assigned"]
         if each.name == "split_shares"
     ]
     assert "ko/test has 0 of 6 rows" in verdict.problem

@@ -16,6 +16,7 @@ from han2han_assets.datasets.pool.assets import POOL
 from han2han_assets.datasets.pool.okhc import original_of
 from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.datasets.sample_tokenizer import write_byte_level
+from han2han_assets.orchestration.run import Run
 from han2han_assets.pipeline.build import Build
 from han2han_assets_tests.support import okhc, write_jsonl
 
@@ -62,10 +63,10 @@ def by_the_stages(rows):
         file = str(write_jsonl(Path(name) / "rows.jsonl", rows))
         write_byte_level(Path(name) / "tokenizer.json")
         build = Build(POOL, PoolRecipe(files=[file], tokenizer=name), Path(name), sample=False)
-        build.pin()
+        (run := Run(build)).pin()
         counts = Counter()
         for stage in ("raw_okhc", "pd_documents", "sentences", "clean", "deduped"):
-            table = build.run(POOL.stages[stage]).table
+            table = run.stage(stage).table
             counts.update(pl.concat(table.dropped())["reason"])
         del counts["no_text"]
         return counts, table.read("okhc_id", "target").rows()

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from han2han_assets.datasets.catalog import DATASETS
-from han2han_assets.pipeline.checks import checks_on
+from han2han_assets.release.checks import checks_on
 from han2han_assets_tests.support import SECRET, files_of, first
 
 

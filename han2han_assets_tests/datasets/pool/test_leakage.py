@@ -6,7 +6,7 @@ import pytest
 
 from han2han_assets.errors import UserError
 from han2han_assets.korean.reading import transcribe
-from han2han_assets.pipeline.display import show
+from han2han_assets.pipeline.display import display
 from han2han_assets_tests.support import RESERVED, SECRET, okhc, sentence, write_jsonl
 
 ROLES = {"eval_sentences": "eval_sentence", "articles": "article_sentence", "demo_article": "demo_article"}
@@ -90,7 +90,7 @@ def test_an_unusable_leakage_input_is_an_error(project, name, content, message):
 
 def test_leakage_text_is_withheld_even_from_stages_before_the_check(project):
     build = project.build().build
-    rows = show(build, build.table("clean").take([0, 1], ["okhc_id", "target"]))
+    rows = display(build, build.table("clean").take([0, 1], ["okhc_id", "target"]))
     assert rows == [{"okhc_id": "secret", "target": "(withheld)"}, {"okhc_id": "a0", "target": sentence(0, 0)}]
 
 
@@ -103,7 +103,7 @@ def test_a_row_is_withheld_whole_whichever_form_is_private(project, form):
     (project.folder / "eval.txt").write_text(form(SECRET), encoding="utf-8")
     build = project.build().build
     for stage, columns in [("raw_okhc", ["text"]), ("tokenizer_checked", ["target", "transcription"])]:
-        assert show(build, build.table(stage).take([0], columns)) == [dict.fromkeys(columns, "(withheld)")]
+        assert display(build, build.table(stage).take([0], columns)) == [dict.fromkeys(columns, "(withheld)")]
 
 
 def test_articles_are_rows_whatever_the_file_is_called(project):

@@ -1,0 +1,2 @@
+sample: true
+pool: {train_size: 2000, eval_size: 100}
