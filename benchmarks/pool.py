@@ -45,8 +45,8 @@ def twins(folder: Path, scale: float, seeds: range) -> list[Path]:
 def prepared_home(scratch: Path, stock: bool) -> Path:
     home = scratch / ("stock-home" if stock else "home")
     if not home.exists():
-        home.mkdir()
         if stock:
+            home.mkdir()
             (home / "dagster.yaml").write_text(STOCK_SETTINGS)
         run_measured([sys.executable, "-c", PREPARE_HOME], scratch / "log", {"DAGSTER_HOME": str(home)}, scratch)
     return home

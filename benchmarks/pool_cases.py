@@ -15,7 +15,13 @@ HERE = Path(__file__).absolute().parent
 BIN = Path(sys.executable).parent
 BUILD = (BIN / "han2han", "build", "pool")
 MATERIALIZE = (BIN / "dagster", "asset", "materialize")
-NAMES = ("build", "redraw", "datatrove", "leakage", "unchanged", "seed", "one-more", "plain", "materialize", "floor")
+NAMES = "build redraw untuned datatrove leakage unchanged unremembered seed one-more plain materialize floor".split()
+
+# The command without one of the mechanisms that exist only for speed.
+_WITHOUT = "import han2han_assets.cli as cli; {}; cli.main()"
+_UNTUNED = (sys.executable, "-c", _WITHOUT.format("cli.tune_process = lambda: None"), "build", "pool")
+_FORGET = "cli.tune_process(); from han2han_assets.pipeline.memo import Memo; Memo.recall = lambda memo: None"
+_UNREMEMBERED = (sys.executable, "-c", _WITHOUT.format(_FORGET), "build", "pool")
 
 _ADDED_DOCUMENTS = 100
 _LEAKED = ("ledger", *twin.LEAKS)
@@ -93,6 +99,8 @@ def side_by_side(source: Input, scratch: Path, python: str | None) -> dict[str, 
     cases = {
         "build": Case("`han2han build pool`", BUILD, *bare),
         "redraw": Case("then with another seed", BUILD, *without_leakage(reseeded), after="build"),
+        "untuned": Case("`han2han build pool` without the process settings", _UNTUNED, *bare),
+        "unremembered": Case("the same without kept verdicts", _UNREMEMBERED, *source, after="unchanged"),
         "leakage": Case("with the leakage inputs", BUILD, *source),
         "unchanged": Case("then with nothing changed", BUILD, *source, after="leakage"),
         "seed": Case("then with another seed", BUILD, *reseeded, after="unchanged"),

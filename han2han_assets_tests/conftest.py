@@ -21,6 +21,9 @@ def _clean_environment(tmp_path_factory):
     for name in ("HAN2HAN_CONFIG", "HAN2HAN_OUT", "HAN2HAN_HUB"):
         os.environ.pop(name, None)
     home = tmp_path_factory.mktemp("dagster_home")
+    # Writing events to SQLite would be most of a small build's time. Tests of the history have a home of their own.
+    events = "{module: dagster.core.storage.event_log, class: InMemoryEventLogStorage}"
+    (home / "dagster.yaml").write_text(f"telemetry: {{enabled: false}}\nevent_log_storage: {events}\n")
     os.environ.update(DAGSTER_HOME=str(home), HF_HUB_DISABLE_TELEMETRY="1", COLUMNS="200")
 
 

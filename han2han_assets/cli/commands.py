@@ -106,6 +106,7 @@ def ui(recipe: "Recipe", port: int) -> None:
 
     # A home that is not ours may queue its runs, which takes Dagster's daemon too.
     program = ["dagster_webserver"] if starts_runs_at_once(prepare_home()) else ["dagster", "dev"]
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     server = [sys.executable, "-m", *program, "--host", "127.0.0.1", "--port", str(port)]
     os.execv(sys.executable, [*server, "--module-name", "han2han_assets.definitions"])
 

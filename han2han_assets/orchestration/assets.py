@@ -45,7 +45,7 @@ def assets_of(build: Build) -> list[dg.AssetsDefinition]:
                 version, shown = work(run)
             return dg.MaterializeResult(
                 data_version=dg.DataVersion(version),
-                metadata=shown | metadata.of_any(run, name),
+                metadata=metadata.of_any(run, name) | shown,
                 # The run's own version: after an override it is not the recipe's, and the asset shows as unsynced.
                 tags={"dagster/code_version": run.versions[name]},
             )

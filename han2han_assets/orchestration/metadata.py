@@ -73,7 +73,7 @@ def of_release(run: Run) -> Metadata:
 
 def of_verdict(verdict: Verdict) -> Metadata:
     offenders = {"first_offending_rows": _rows(verdict.offenders)} if verdict.offenders else {}
-    return {"result": verdict.outcome or "", **verdict.figures, "applies": verdict.applies, **offenders}
+    return {**verdict.figures, "applies": verdict.applies, **offenders}
 
 
 def of_any(run: Run, name: str) -> Metadata:

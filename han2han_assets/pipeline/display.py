@@ -48,7 +48,12 @@ def preview_of(build: Build, rows: Table) -> DisplayRows:
     ids = [name for name in build.dataset.names[:1] if name in rows.columns] or ["line"]
     # All columns are redacted together, since any of them may show that a row is private.
     shown = display(build, rows.take(spread, list(dict.fromkeys([*rows.columns, *ids]))), limit=120)
-    return [{name: row[name] for name in ([*texts[:3], *ids] if texts else rows.columns)} for row in shown]
+    if main := [name for name in texts[:1] if name in build.dataset.exported[0].columns or len(texts) == 1]:
+        return [{name: row[name] for name in (*main, *ids)} for row in shown]
+    # The UI gives each column the same width, so the parts of a text share one.
+    return [
+        {"text": " ⏎ ".join(filter(None, map(row.get, texts))), ids[0]: row[ids[0]]} if texts else row for row in shown
+    ]
 
 
 def _shortened(text: str | None, limit: int) -> str | None:

@@ -366,7 +366,8 @@ def test_progress_is_reported(served, address):
 def test_local_input_does_not_import_the_client(project):
     code = (
         "import pathlib, sys; from han2han_assets.recipe import load_recipe;"
-        "load_recipe(pathlib.Path(sys.argv[1])).build('pool').pin(); assert 'huggingface_hub' not in sys.modules"
+        "from han2han_assets.orchestration.run import Run;"
+        "Run(load_recipe(pathlib.Path(sys.argv[1])).build('pool')).pin(); assert 'huggingface_hub' not in sys.modules"
     )
     result = shell("python", "-c", code, project.config)
     assert result.returncode == 0, result.stderr

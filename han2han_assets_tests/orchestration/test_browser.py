@@ -85,7 +85,7 @@ def stale_assets(page):
     return {"/".join(node["assetKey"]["path"]) for node in nodes if node["staleStatus"] == "STALE"}
 
 
-def test_materialize_the_pool_then_read_a_count_a_check_and_what_is_stale(project, page):
+def test_materialize_the_pool_read_a_check_then_edit_the_recipe_and_catch_up(project, page):
     page.goto("/locations/han2han_assets.definitions/jobs/build_pool")
     page.get_by_role("button", name="Materialize all").click()
     (run,) = wait_until(lambda: ended_runs(page))  # the page's own link to the run shows for a few seconds only
@@ -100,9 +100,18 @@ def test_materialize_the_pool_then_read_a_count_a_check_and_what_is_stale(projec
     expect(page.get_by_text("No corpus has more than its share of train.").first).to_be_visible()
     expect(page.get_by_text("Passed", exact=True).first).to_be_visible()
 
+    expect(page.get_by_text("largest corpus 50.0%, cap 50%").first).to_be_visible()
+
     assert stale_assets(page) == set()
-    project.set(min_length=11)
+    project.set(min_hanja_ratio=0.1, seed=1)
     ask(page, "mutation { reloadWorkspace { __typename } }")
-    stale = stale_assets(page)
-    assert "pool/clean" in stale
-    assert "pool/sentences" not in stale
+    later = ("clean", "deduped", "tokenizer_checked", "leak_free", "eval", "train", "release")
+    assert stale_assets(page) == {f"pool/{name}" for name in later}
+
+    page.goto("/asset-groups")
+    page.get_by_role("button", name="Materialize all").locator("xpath=following::button[1]").click()
+    page.get_by_text("Materialize unsynced").click()
+    page.get_by_role("dialog").get_by_role("button", name="Materialize 7 assets").click()
+    wait_until(lambda: len(ended_runs(page)) == 2)
+    assert stale_assets(page) == set()
+    assert project.stats()["recipe"].items() >= {"min_hanja_ratio": 0.1, "seed": 1}.items()

@@ -15,6 +15,7 @@ from han2han_assets.orchestration.home import prepare_home
 from han2han_assets.orchestration.versions import code_versions
 from han2han_assets_tests.support import files_of, first, han2han, shell
 
+ROOT = Path(__file__).parents[2]
 MINE = """
 import dagster as dg, polars as pl
 from han2han_assets.definitions import defs
@@ -139,21 +140,22 @@ def test_every_check_gives_a_figure_or_says_that_it_does_not_apply(project):
 
 
 def test_a_run_that_is_executed_again_repeats_its_settings(project):
-    os.environ["HAN2HAN_CONFIG"] = str(project.config)
+    def execute(load, **options):
+        job = dg.build_reconstructable_job(__name__, "pool_job", (str(project.config), load), None, str(ROOT))
+        return dg.execute_job(job, instance, raise_on_error=True, **options).run_id
+
     with dg.instance_for_test() as instance:
-        job = dg.build_reconstructable_job(
-            __name__, "pool_job", reconstructor_working_directory=str(Path(__file__).parents[2])
-        )
-        earlier = dg.execute_job(job, instance)
-        before = files_of(project.out)
+        earlier, before = execute(1), files_of(project.out)
         project.set(seed=1)
-        assert dg.execute_job(job, instance).success and files_of(project.out) != before
-        assert dg.execute_job(job, instance, reexecution_options=dg.ReexecutionOptions(earlier.run_id)).success
+        execute(2)
+        assert files_of(project.out) != before
+        execute(3, reexecution_options=dg.ReexecutionOptions(earlier))
     assert files_of(project.out) == before
 
 
-def pool_job():
-    return build_definitions(os.environ["HAN2HAN_CONFIG"]).resolve_job_def("build_pool")
+def pool_job(config, load):
+    """Dagster loads a job once for each set of arguments."""
+    return build_definitions(config).resolve_job_def("build_pool")
 
 
 def test_a_home_that_is_not_ours_gets_only_the_run(project, tmp_path):

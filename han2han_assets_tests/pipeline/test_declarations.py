@@ -50,7 +50,8 @@ def words(folder, steps=SHORT, reuse=True):
 
 
 def edit(name, old, new):
-    assert old in (text := Path(name).read_text())
+    text = Path(name).read_text()
+    assert old in text
     Path(name).write_text(text.replace(old, new))
 
 
@@ -126,7 +127,7 @@ def test_a_filter_that_looks_across_rows_sees_them_all(tmp_path, monkeypatch, dr
 
 def test_the_built_in_stages_run_in_batches_unless_they_draw():
     for dataset in DATASETS.values():
-        for name, steps in list(dataset.drafts.items())[1:]:
+        for name, steps in filter(lambda item: item[1], dataset.drafts.items()):
             assert is_batchable(steps, dataset.schema) != isinstance(steps[0], Draw), name
 
 
