@@ -1,4 +1,4 @@
-"""Atomic writes, and seals that tell whether a file is still what it was."""
+"""Atomic writes, and digests that tell whether a file is still what it was."""
 
 import ctypes
 import errno
@@ -30,7 +30,7 @@ class FileDigest(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, path: Path, *, ours: bool = False) -> Self:
-        """FileDigest a file. `ours` means that we have just written it, so nobody else is still writing."""
+        """Digest a file. `ours` means that we have just written it, so nobody else is still writing."""
         status = path.stat()
         settled = ours or time.time_ns() - status.st_ctime_ns > _SETTLED_AFTER_NS
         digest = _digest(path, xxhash.xxh3_128())
