@@ -20,7 +20,7 @@ NAMES = "build redraw untuned datatrove leakage unchanged unremembered seed one-
 # The command without one of the mechanisms that exist only for speed.
 _WITHOUT = "import han2han_assets.cli as cli; {}; cli.main()"
 _UNTUNED = (sys.executable, "-c", _WITHOUT.format("cli.tune_process = lambda: None"), "build", "pool")
-_FORGET = "cli.tune_process(); from han2han_assets.pipeline.memo import Memo; Memo.recall = lambda memo: None"
+_FORGET = "cli.tune_process(); from han2han_assets.pipeline.verdict_memo import Memo; Memo.recall = lambda memo: None"
 _UNREMEMBERED = (sys.executable, "-c", _WITHOUT.format(_FORGET), "build", "pool")
 
 _ADDED_DOCUMENTS = 100

@@ -152,9 +152,9 @@ def explain(recipe: "Recipe", query: str, datasets: tuple[str, ...], limit: int,
 @with_recipe
 def rows(recipe: "Recipe", asset: str, **options: Any) -> None:
     """Show or write the rows of ASSET, such as pool/clean. Private text is masked or withheld."""
-    from han2han_assets.cli import listing
+    from han2han_assets.cli import listing_rows
 
-    listing.rows(recipe, asset, **options)
+    listing_rows.rows(recipe, asset, **options)
 
 
 @han2han.command()

@@ -37,14 +37,14 @@ def has_rows(path: Path) -> bool:
     return _suffix_of(path) in _TABLE_SUFFIXES or bool(_JSON_START.match(_start_of(path)))
 
 
-def read_records(path: Path) -> RawRows:
-    """The file must have at least one."""
+def read_records(path: Path, *, may_be_empty: bool = False) -> RawRows:
+    """Yield each row with its line."""
     read = {"parquet": _parquet, "csv": _csv, "json": _json, "jsonl": _json_lines}[format_of(path)]
     found = False
     for record in read(path):
         found = True
         yield record
-    if not found:
+    if not (found or may_be_empty):
         raise UserError(f"{path} has no rows.")
 
 

@@ -12,10 +12,10 @@ from han2han_assets.pipeline.build import Build, Progress
 from han2han_assets.pipeline.checks import Verdict, judge
 from han2han_assets.pipeline.dataset import RELEASE, Declared
 from han2han_assets.pipeline.display import DisplayRows, preview_of
-from han2han_assets.pipeline.memo import Memo, Remembered
 from han2han_assets.pipeline.pinning import Pinning
 from han2han_assets.pipeline.provenance import Provenance
 from han2han_assets.pipeline.running import Built, Cluster, run_stage
+from han2han_assets.pipeline.verdict_memo import Memo, Remembered
 from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.release.checks import checks_on
 from han2han_assets.release.manifest import Manifest, refuse_mixing

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import polars as pl
 
+from han2han_assets.errors import UserError
 from han2han_assets.pipeline.steps import (
     NOT_DRAWN,
     Add,
@@ -64,7 +65,11 @@ class Batch:
                 self.kept = self.kept.join(facts(), on=ROW, how="left", maintain_order="left")
                 self.added += facts().drop(ROW).columns
             case Draw(rows):
-                drawn = rows().cast(pl.UInt32).to_frame(ROW)
+                drawn = pl.Series(ROW, rows()).cast(pl.UInt32, strict=False).to_frame()
+                if drawn[ROW].is_duplicated().any() or not (drawn[ROW] < self.kept.height).all(ignore_nulls=False):
+                    raise UserError(
+                        f"A Draw must give distinct places among the {self.kept.height:,} incoming rows, from 0."
+                    )
                 self._drop(self.kept.filter(~pl.col(ROW).is_in(drawn[ROW].implode())), NOT_DRAWN)
                 self.kept = drawn
 

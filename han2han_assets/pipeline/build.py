@@ -129,7 +129,7 @@ class Build:
 
     def signature(self, declared: Declared) -> str:
         """Return the fingerprint of a function's code, and of the recipe keys and inputs that it reads."""
-        keys = self.section.portable()
+        keys = self.section.by_file_names()
         values = {
             name: [pin.identity for pin in self.pins(name)] if name in self.dataset.inputs else keys[name]
             for name in self.reads(declared)

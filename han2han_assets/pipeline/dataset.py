@@ -92,7 +92,7 @@ class Export:
     stage: Stage
     description: str
     config: str = "default"
-    split: str = "train"
+    split: str = ""  # by default, the name of its file
     where: pl.Expr | None = None
 
 
@@ -182,7 +182,11 @@ class Dataset:
             suffix = r"\.(parquet|jsonl)" if isinstance(file, Export) else ""
             if not re.fullmatch(rf"(\w[\w.-]*/)*\w[\w.-]*{suffix}", path) or path == "README.md":
                 raise UserError(f"{self.name} cannot release {path}. Name a file such as data/train.parquet.")
-        self.files, self.describe = files, describe
+        self.files = {
+            path: replace(file, split=file.split or Path(path).stem) if isinstance(file, Export) else file
+            for path, file in files.items()
+        }
+        self.describe = describe
         if not self.exported:
             raise UserError(f"{self.name} releases no `Export`.")
         if not any(OWN_RULES in stage.parameters for stage in self.stages.values()):

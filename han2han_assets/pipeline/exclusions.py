@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from han2han_assets.errors import UserError
 from han2han_assets.inputs.lines import bad_line, read_text
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.records import has_rows, read_records
@@ -55,8 +56,10 @@ class Exclusions:
 
     def _read(self, file: Pin) -> Iterator[tuple[int, dict[str, Any]]]:
         file.verify()
-        if has_rows(file.path) or not self._texts:
-            return read_records(file.path)
+        if has_rows(file.path):
+            return read_records(file.path, may_be_empty=True)
+        if not self._texts or self._dataset.columns[self._texts[0]].dtype == MESSAGES:
+            raise UserError(f"{file.path} is plain text, which lists no dialogues. Write it with `han2han rows -o`.")
         lines = enumerate(read_text(file.path).split("\n"), 1)
         return ((number, {self._texts[0]: line}) for number, line in lines if line.strip())
 

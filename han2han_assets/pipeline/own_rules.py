@@ -12,7 +12,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import Pins
 from han2han_assets.pipeline.dataset import EXCLUDED, OWN_RULES, Dataset, Declared
 from han2han_assets.pipeline.exclusions import load_exclusions
-from han2han_assets.pipeline.section import IMPORT_PATH
+from han2han_assets.pipeline.section import IMPORT_PATH, masked_rule, parse_sql
 from han2han_assets.pipeline.steps import Add, Call, Filter, Map, Step, Steps, columns_of, is_row_wise
 from han2han_assets.pipeline.user_code import failure_of, import_function
 from han2han_assets.storage.table import ROW
@@ -23,8 +23,9 @@ def own_rules(dataset: Dataset, filters: Mapping[str, str], exclude: Pins) -> St
     steps: list[Step] = []
     if exclude:
         exclusions, listed = load_exclusions(dataset, exclude, columns_at_hand(dataset)), pl.col("_listed")
+        places = Map(exclusions.places_of, *exclusions.columns) if exclusions.places else pl.lit(None, pl.String)
         steps += [
-            Add("_listed", Map(exclusions.places_of, *exclusions.columns)),
+            Add("_listed", places),
             Filter(EXCLUDED, "listed under `exclude`", listed.is_not_null(), why=listed),
         ]
     for name, rule in filters.items():
@@ -51,7 +52,7 @@ def columns_at_hand(dataset: Dataset) -> tuple[str, ...]:
 def sql_condition(key: str, sql: str, schema: Mapping[str, Any]) -> pl.Expr:
     """Return the expression of an SQL condition on these columns."""
     try:
-        condition = pl.sql_expr(sql)
+        condition = parse_sql(sql)
         if unknown := [name for name in columns_of(condition) if name not in schema]:
             close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(unknown[0], schema, 1))
             raise UserError(f"{key}: there is no column `{unknown[0]}`.{close} The columns are: {', '.join(schema)}.")
@@ -72,7 +73,7 @@ def _sql_filter(dataset: Dataset, name: str, sql: str) -> Filter:
     deciding = [pl.format(f"{each} {{}}", pl.col(each)) for each in columns if not dataset.columns[each].is_text]
     return Filter(
         name,
-        f"{name}: {sql}",
+        f"{name}: {masked_rule(sql)}",
         kind(partial(_judge, key, "the condition", lambda rows: condition), ROW, *columns),
         why=pl.concat_str(deciding, separator=", ", ignore_nulls=True) if deciding else None,
     )

@@ -24,6 +24,7 @@ from pydantic import (
 
 from han2han_assets.inputs.addresses import is_remote
 from han2han_assets.inputs.upstreams import KNOWN, known
+from han2han_assets.text import pii
 
 HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?")
 IMPORT_PATH = re.compile(r"(/.*/)?(?P<top>\w+)(\.\w+)*:\w+(\.\w+)*")
@@ -60,11 +61,21 @@ def import_path(name: str, info: ValidationInfo) -> str:
     return str(top.parent / name) if top.is_dir() or top.with_suffix(".py").is_file() else name
 
 
+def parse_sql(sql: str) -> pl.Expr:
+    """Return the expression, with a bare `user` as the column of that name, though SQL reserves the word."""
+    return pl.sql_expr(re.sub(r"""('[^']*'|"[^"]*")|\buser\b""", lambda found: found[1] or '"user"', sql))
+
+
+def masked_rule(rule: str) -> str:
+    """Return a filter as it may be published: it may name the very number that it is there to remove."""
+    return str(pii.mask(pl.Series([rule]), pii.KINDS).item())
+
+
 def _condition(text: str, info: ValidationInfo) -> str:
     if IMPORT_PATH.fullmatch(text):
         return import_path(text, info)
     try:
-        pl.sql_expr(text)
+        parse_sql(text)
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"should be an SQL condition or module:function: {str(error).splitlines()[0]}") from None
     return text
@@ -147,10 +158,14 @@ class Section(Terms):
         default = "".join(getattr(type(self)(), "files", ())[:1]).lower()
         return bool(self.copy_of and re.search(f"/{re.escape(self.copy_of.lower())}[@/]", default))
 
+    def by_file_names(self) -> dict[str, Any]:
+        """Return the keys with file names in place of local paths."""
+        return self.model_dump(mode="json", context=lambda path: Path(path).name)
+
     def portable(self, sample: bool = False) -> dict[str, Any]:
-        """Return the keys with file names in place of local paths. A sample's name no sources."""
-        hidden = set(self.source_keys) if sample else None
-        return self.model_dump(mode="json", exclude=hidden, context=lambda path: Path(path).name)
+        """Return the keys as a release gives them. A sample's name no sources."""
+        keys = {key: value for key, value in self.by_file_names().items() if not (sample and key in self.source_keys)}
+        return keys | {"filters": {name: masked_rule(rule) for name, rule in keys["filters"].items()}}
 
     def stamped(self, keys: Collection[str]) -> dict[str, Any]:
         """Return these keys with the sizes and times of the local files that they name."""

@@ -58,7 +58,7 @@ class ReadFile(Task):
     def parts(self) -> Iterator[Part]:
         self.file.verify()
         for index, rows in enumerate(_regroup(self.read(file=self.file))):
-            rows = rows.with_columns(file=pl.lit(self.file.name)).with_row_index(ROW)
+            rows = rows.with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(self.file.name)).with_row_index(ROW)
             batch = Batch(rows, lambda _, columns: pl.DataFrame(), added=list(self.columns))
             yield self._save(index, batch, start=0, rows_in=rows.height, weight=int(rows.estimated_size()))
         self.file.verify()

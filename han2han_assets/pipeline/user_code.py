@@ -11,6 +11,7 @@ from typing import Any
 
 from han2han_assets.errors import UserError
 
+_MAYBE_PRIVATE = re.compile(r'\[".*|[^ -~]+|[!-~]*(?:\d{3}|@)[!-~]*')  # in an error that quotes rows
 _IMPORTING = threading.Lock()
 _beside_recipes: set[str] = set()  # the modules that were imported from a recipe's folder
 
@@ -39,7 +40,7 @@ def import_function(key: str, name: str) -> Callable[..., Any]:
 
 
 def failure_of(key: str, name: str, error: Exception) -> UserError:
-    said = re.sub("[^ -~]+", "…", str(error))  # it may quote a row, which may be private
+    said = _MAYBE_PRIVATE.sub("…", str(error).partition("\n")[0])
     return UserError(f"{key}: {Path(name).name} raised {type(error).__name__}: {said}")
 
 

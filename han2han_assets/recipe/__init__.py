@@ -7,7 +7,8 @@ from pathlib import Path
 
 from han2han_assets.errors import UserError
 from han2han_assets.recipe.model import Recipe, recipe_model
-from han2han_assets.recipe.yaml_files import apply_overrides, read_keys
+from han2han_assets.recipe.overrides import apply_overrides
+from han2han_assets.recipe.yaml_files import read_keys
 
 __all__ = ["Recipe", "load_recipe", "recipe_from_environment"]
 

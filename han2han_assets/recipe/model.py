@@ -79,6 +79,12 @@ class Recipe(Keys):
         """Return the build behind the release, or behind a stage's latest materialization."""
         return build_behind(self.catalog[dataset], Path(self.out), asset, self.section(dataset))
 
+    def local_paths(self) -> list[str]:
+        """Return the local paths and globs that the sections name."""
+        paths: dict[str, str] = {}
+        self.model_dump(include=set(self.catalog), context=lambda path: paths.setdefault(path, path))
+        return list(paths)
+
     def cluster_for(self, dataset: str) -> Cluster | None:
         return Cluster(self.cluster, self.import_paths[dataset]) if self.cluster else None
 

@@ -1,8 +1,7 @@
-"""Reads a recipe's YAML, and the overrides of `--set`."""
+"""Reads a recipe's YAML."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
-from copy import copy
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from han2han_assets.inputs.lines import read_text
 MAX_RECIPE_BYTES = 1 << 20
 
 
-class _Loader(yaml.SafeLoader):
+class StrictLoader(yaml.SafeLoader):
     """Refuses a key given twice, where YAML would silently keep the last, and a number that it would read as octal."""
 
     def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
@@ -37,7 +36,7 @@ def read_keys(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise UserError(f"{path} is larger than the limit of 1 MiB for a recipe. Is it the right file?")
     try:
-        keys = yaml.load(read_text(path), _Loader)
+        keys = yaml.load(read_text(path), StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
@@ -48,45 +47,3 @@ def read_keys(path: Path) -> dict[str, Any]:
     if not isinstance(keys, dict | None):
         raise UserError(f"{path} should hold keys, such as `pool:`. `han2han init` writes an example.")
     return keys or {}
-
-
-def apply_overrides(keys: dict[str, Any], overrides: Sequence[str]) -> set[str]:
-    """Set each `dotted.key=value` in the keys, and return the texts among the values."""
-    texts: set[str] = set()
-    for override in overrides:
-        key, equals, written = override.partition("=")
-        *outer, last = key.strip().split(".")
-        try:
-            value, holder = yaml.load(written, _Loader), keys
-            if not equals or not last:
-                raise ValueError("write KEY=VALUE, as in pool.seed=3")
-            for name in outer:
-                index = _index(holder, name)
-                holder[index] = inner = _inner(holder, index)
-                holder = inner
-            holder[_index(holder, last)] = value
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
-            raise UserError(f"--set {override}: {getattr(error, 'problem', None) or error}.") from None
-        texts.update(_texts_in(value))
-    return texts
-
-
-def _index(holder: Any, name: str) -> Any:
-    if isinstance(holder, dict):
-        return name
-    if isinstance(holder, list) and name.isdecimal() and int(name) < len(holder):
-        return int(name)
-    raise ValueError(f"the recipe has no place for `{name}` there")
-
-
-def _inner(holder: Any, index: Any) -> Any:
-    """Return a copy of what stands at the index, since a YAML anchor may share it with another key."""
-    inner = holder.get(index) if isinstance(holder, dict) else holder[index]
-    return {} if inner is None else copy(inner)
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _texts_in(inner)

@@ -125,6 +125,14 @@ def test_a_filter_that_looks_across_rows_sees_them_all(tmp_path, monkeypatch, dr
     assert results[0][1]["x"] and results[0][1]["letters"] == len("".join(results[0][0]))
 
 
+@pytest.mark.parametrize("places", ["[0, 5]", "[1, 1]", "[-1]"])
+def test_a_draw_of_rows_that_are_not_there_is_refused(tmp_path, places):
+    project = words(tmp_path, f"Draw(lambda: pl.Series({places}))")
+    edit("elsewhere.py", "    @dataset.stage(raw)", "    raw = dataset.stage(raw)(lambda: [])\n    @dataset.stage(raw)")
+    with pytest.raises(UserError, match="distinct places among the 5"):
+        project.build()
+
+
 def test_the_built_in_stages_run_in_batches_unless_they_draw():
     for dataset in DATASETS.values():
         for name, steps in filter(lambda item: item[1], dataset.drafts.items()):

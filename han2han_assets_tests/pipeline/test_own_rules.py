@@ -10,8 +10,8 @@ import pytest
 from han2han_assets import open_build
 from han2han_assets.errors import UserError
 from han2han_assets.pipeline import tasks
-from han2han_assets_tests.datasets.test_private_files import SECTIONS, tickets
-from han2han_assets_tests.support import SECRET, han2han, okhc, sentence, write_jsonl
+from han2han_assets_tests.datasets.test_private_files import PHONE, SECTIONS, tickets
+from han2han_assets_tests.support import SECRET, files_of, han2han, okhc, sentence, write_jsonl
 
 
 def read_csv(path):
@@ -206,3 +206,29 @@ def test_set_overrides_one_key_and_paths_start_here(built):
 def test_a_bad_override_names_the_cause(project, override, message):
     result = project.han2han("build", "--set", override)
     assert result.exit_code == 1 and message in result.output
+
+
+def test_rows_overwrites_no_file_of_another_dataset(built):
+    before = write_jsonl(built.folder / "turns.jsonl", [{"text": "<usr> 질문 <bot> 답"}]).read_bytes()
+    result = built.han2han(
+        "rows", "pool/eval", "-o", built.folder / "turns.jsonl", "--set", "replay.files=project/t*.jsonl"
+    )
+    assert (result.exit_code, (built.folder / "turns.jsonl").read_bytes()) == (1, before)
+
+
+def test_a_filter_gives_no_personal_data_away(tmp_path):
+    project = tickets(tmp_path, "replay", train_size=1)
+    result = project.han2han("build", "--set", "replay.filters.odd=CAST(user AS INT) > 1")
+    assert result.exit_code == 1 and "replay.filters.odd" in result.output and "2345" not in result.output
+    for number, dropped in [(PHONE, 1), ("010-2345-6780", 0)]:
+        project.set(filters={"one": f"user LIKE '환불%{number}%'"})
+        project.build()
+        assert project.stats()["counts"]["one"] == dropped
+        assert not any(b"2345-678" in content for content in files_of(project.out).values())
+
+
+def test_a_list_of_no_rows_excludes_none(project):
+    (project.folder / "poor.csv").write_text("okhc_id,target\n")
+    project.set(exclude="poor.csv")
+    project.build()
+    assert project.stats()["counts"]["excluded"] == 0

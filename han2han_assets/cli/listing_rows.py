@@ -1,6 +1,7 @@
 """`han2han rows`."""
 
 import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from han2han_assets.cli.terminal import errors, say
@@ -8,9 +9,11 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import all_pins
 from han2han_assets.inspection.builds import OpenBuild
 from han2han_assets.inspection.rows import SUFFIXES, choose, write_rows
-from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.build import HEAD, Build
 from han2han_assets.pipeline.display import display, redacted
+from han2han_assets.pipeline.provenance import Provenance
 from han2han_assets.recipe import Recipe
+from han2han_assets.storage.store import WORK
 
 _ON_SCREEN = 20
 
@@ -30,7 +33,7 @@ def rows(
         for batch in frames:
             sys.stdout.buffer.write(batch.write_ndjson().encode())
     elif output:
-        _refuse_overwriting(build, output)
+        _refuse_overwriting(recipe, output)
         write_rows(output, frames)
         say(f"Wrote {output}: {counted}.", to=errors)
     else:
@@ -52,10 +55,11 @@ def _print(build: Build, row: dict[str, str | None]) -> None:
         say(f"  {reason} ({why})" if why else f"  {reason}", "red")
 
 
-def _refuse_overwriting(build: Build, output: Path) -> None:
+def _refuse_overwriting(recipe: Recipe, output: Path) -> None:
     """Raise if the file is one that a build reads or wrote, such as a list of exclusions that took time to make."""
-    named = [Path(name) for name in (build.current or build.section).exclude]
-    read = [*named, *(pin.path for pin in all_pins(build.provenance.inputs))]
-    released = output.resolve().parent != build.out.resolve() and output.resolve().is_relative_to(build.out.resolve())
-    if output.exists() and (released or output.resolve() in map(Path.resolve, read)):
-        raise UserError(f"{output} is an input or an output of the build, so it is not overwritten. Name another file.")
+    target, out, named = output.resolve(), Path(recipe.out).resolve(), recipe.local_paths()
+    pinned = (Provenance.load(path) for path in out.glob(f"{WORK}/*/{HEAD}"))
+    named += [str(pin.path) for each in pinned if each for pin in all_pins(each.inputs)]
+    read = any(target == Path(name).resolve() or fnmatchcase(str(output.absolute()), name) for name in named)
+    if output.exists() and (read or (target.parent != out and target.is_relative_to(out))):
+        raise UserError(f"{output} is an input or an output of a build, so it is not overwritten. Name another file.")
