@@ -11,6 +11,10 @@ class UserError(Exception):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
+class TooFewRowsError(UserError):
+    """A stage has less to draw from than it is asked for. The funnel so far is added to the message."""
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """A full disk or a missing permission is the user's to fix."""

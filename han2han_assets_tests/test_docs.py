@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.datasets.keural.recipe import Source
+from han2han_assets.datasets.pool.recipe import Source as PoolSource
 from han2han_assets.pipeline.section import Section
 from han2han_assets.recipe import Recipe
 from han2han_assets.release.checks import checks_on
@@ -34,7 +35,7 @@ def key_rows(model, prefix="", without=()):
 def key_tables():
     rows = {"Top level": key_rows(Recipe), "In every dataset's section": key_rows(Section)}
     rows |= {f"`{name}`": key_rows(each.section, without=Section.model_fields) for name, each in DATASETS.items()}
-    rows["Each of `keural.sources`"] = key_rows(Source)
+    rows |= {"Each of `pool.sources`": key_rows(PoolSource), "Each of `keural.sources`": key_rows(Source)}
     header = "| key | default | meaning |\n|---|---|---|"
     return "\n".join("\n".join([f"### {title}\n", header, *lines, ""]) for title, lines in rows.items())
 

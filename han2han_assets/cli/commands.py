@@ -203,12 +203,22 @@ def prompts(recipe: "Recipe", size: int, seed: int) -> None:
 @click.argument("file", type=_PATH)
 @with_prompt_draw
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--charset", help="FILE's encoding, if not UTF-8. Korean Excel writes cp949.")
+@click.option("--rows", help="The JSON key or the sheet that holds FILE's rows.")
 @with_recipe
-def score(recipe: "Recipe", file: Path, size: int, seed: int, as_json: bool) -> None:
+def score(
+    recipe: "Recipe", file: Path, size: int, seed: int, as_json: bool, charset: str | None, rows: str | None
+) -> None:
     """Score a model's answers: FILE has each prompt's `id` with the model's `output`."""
     from han2han_assets.cli import evaluating
+    from han2han_assets.inputs.pins import InputFile
+    from han2han_assets.pipeline.file_keys import Format
 
-    evaluating.score(recipe, file, size=size, seed=seed, as_json=as_json)
+    try:
+        stated = Format(charset=charset, rows=rows)
+    except ValueError:
+        raise UserError(f"--charset: {charset} is no text encoding. Korean Excel writes cp949.") from None
+    evaluating.score(recipe, InputFile(path=file, **dict(stated)), size=size, seed=seed, as_json=as_json)
 
 
 @han2han.command()

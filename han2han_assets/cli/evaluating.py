@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
@@ -12,6 +11,7 @@ from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.evaluation.answers import read_answers
 from han2han_assets.evaluation.metrics import METRICS, score_answers
 from han2han_assets.evaluation.prompts import DIRECTIONS, draw_prompts, eval_sentences
+from han2han_assets.inputs.pins import InputFile
 from han2han_assets.pipeline.build import Build
 from han2han_assets.recipe import Recipe
 from han2han_assets.release.manifest import labelled
@@ -27,7 +27,7 @@ def prompts(recipe: Recipe, *, size: int, seed: int) -> None:
         click.echo(json.dumps(prompt.row(), ensure_ascii=False).encode())  # UTF-8, whatever the locale
 
 
-def score(recipe: Recipe, file: Path, *, size: int, seed: int, as_json: bool) -> None:
+def score(recipe: Recipe, file: InputFile, *, size: int, seed: int, as_json: bool) -> None:
     build = recipe.released("pool")
     assert isinstance(build.section, PoolRecipe)
     tokenizer, read = _tokenizer(build), column_reader(build.section.reader, build.section.readings)

@@ -45,7 +45,8 @@ def print_table(title: str | None, header: Sequence[str], rows: Iterable[Sequenc
 def print_problems(dataset: str, verdicts: Iterable[Verdict]) -> None:
     for verdict in (verdict for verdict in verdicts if not verdict.passed):
         label, style = ("FAILED", "red") if verdict.blocking else ("Warning", "yellow")
-        say(f"{label}: {dataset}/{verdict.asset} {verdict.name}: {verdict.problem}", style, to=errors)
+        for line in f"{label}: {dataset}/{verdict.asset} {verdict.name}: {verdict.problem}".split("\n"):
+            say(line, style, to=errors)
         for row in verdict.offenders[:3]:
             say("  " + "  ".join(f"{name}={value}" for name, value in row.items()), to=errors)
 

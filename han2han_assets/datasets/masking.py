@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.pipeline.section import Keys
+from han2han_assets.pipeline.file_keys import Keys
 from han2han_assets.pipeline.steps import Add, Map, Steps, Tally
 from han2han_assets.release.markdown import paragraphs, table
 from han2han_assets.storage.table import Table

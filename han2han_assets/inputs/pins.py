@@ -19,11 +19,19 @@ def _from_pairs(options: Any) -> Any:
     return {name: json.loads(text) if text.startswith(("{", "[")) else text for name, text in options}
 
 
-class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
+class InputFile(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
+    """A file, and what the user states of how to read it."""
+
+    path: Path
+    charset: str | None = None  # of text that is not UTF-8
+    rows: str | None = None  # the JSON key or the sheet that holds the rows
+    private: bool = False  # so that no message quotes what may be its first row
+
+
+class Pin(InputFile, frozen=True):
     """One input file, fixed by its content."""
 
     name: str  # free of local paths: a file name or a remote address
-    path: Path
     checksum: Annotated[FileDigest, Field(alias="seal")]
     repository: str | None = None
     revision: str | None = None
@@ -36,11 +44,12 @@ class Pin(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.name, self.checksum.digest, self.revision, self.license, self.options
+        return self.name, self.checksum.digest, self.revision, self.license, self.options, self.charset, self.rows
 
     def reads_as(self, other: "Pin") -> bool:
         """Whether both have the same content, and are to be read in the same way."""
-        return (self.checksum.digest, self.options) == (other.checksum.digest, other.options)
+        ours, theirs = ((pin.checksum.digest, pin.options, pin.charset, pin.rows) for pin in (self, other))
+        return ours == theirs
 
     def with_options(self, options: BaseModel) -> "Pin":
         return self.model_copy(update={"options": options.model_dump(mode="json")})

@@ -1,69 +1,69 @@
-"""Reads JSON Lines, JSON, CSV or Parquet as Python objects, for layouts too irregular to declare as columns."""
+"""Reads any table as Python objects, one record a row. `frames.py` gives the same rows as Polars frames."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.json_rows import decode, decode_object
-from han2han_assets.inputs.lines import COMPRESSED, MAX_LINE_BYTES, bad_line, read_blocks, read_text
+from han2han_assets.inputs.grids import read_csv, read_sheets
+from han2han_assets.inputs.headers import RawRow, field_names, respelled
+from han2han_assets.inputs.json_lines import decode_object, lookup
+from han2han_assets.inputs.json_stream import read_values
+from han2han_assets.inputs.lines import COMPRESSED, opened, read_blocks
+from han2han_assets.inputs.pins import InputFile
 
-RawRow = dict[str, Any]
-RawRows = Iterator[tuple[int, RawRow]]  # each with its line, or its number in JSON and Parquet
+RawRows = Iterator[tuple[int, RawRow]]  # each with the line on which it starts, or its number in JSON and Parquet
+Format = Literal["parquet", "sheets", "csv", "json", "jsonl"]
 
 BATCH_ROWS = 8192
-_TABLE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet")
-_JSON_START = re.compile(rb'(\[\s*\{?|\{)\s*"')
+_BLOCK_BYTES = 1 << 16
+_FORMATS: dict[str, Format] = {".parquet": "parquet", ".csv": "csv", ".tsv": "csv"}
+_FORMATS |= dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "sheets")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_START = re.compile(r'(\[\s*\{?|\{)\s*"')
 
 
-def format_of(path: Path) -> Literal["parquet", "csv", "json", "jsonl"]:
-    if (suffix := _suffix_of(path)) == ".parquet":
-        return "parquet"
-    if suffix in (".csv", ".tsv"):
+def format_of(file: InputFile) -> Format:
+    if known := _FORMATS.get(_suffix_of(file.path)):
+        return known
+    start = _start_of(file)
+    if _suffix_of(file.path) not in _JSON_SUFFIXES and not _JSON_START.match(start):
         return "csv"
     # `.json` is the usual name of JSON Lines too.
-    return "json" if re.match(rb"\[|\{\s*\n", _start_of(path)) else "jsonl"
+    return "json" if re.match(r"\[|\{\s*\n", start) else "jsonl"
 
 
-def has_rows(path: Path) -> bool:
-    """Whether a file is a table rather than plain text."""
-    return _suffix_of(path) in _TABLE_SUFFIXES or bool(_JSON_START.match(_start_of(path)))
+def has_rows(file: InputFile) -> bool:
+    """Return whether a file is a table rather than plain text."""
+    return _suffix_of(file.path) in (*_FORMATS, *_JSON_SUFFIXES) or bool(_JSON_START.match(_start_of(file)))
 
 
-def read_records(path: Path, *, may_be_empty: bool = False) -> RawRows:
-    """Yield each row with its line."""
-    read = {"parquet": _parquet, "csv": _csv, "json": _json, "jsonl": _json_lines}[format_of(path)]
+def read_records(file: InputFile, wanted: Collection[str] = (), *, may_be_empty: bool = False) -> RawRows:
+    """Yield the rows, with the `wanted` columns spelt as they are asked for. Without any, a header is a row too."""
     found = False
-    for record in read(path):
+    for line, record in as_written(file, wanted):
         found = True
-        yield record
+        yield line, respelled(record, wanted)
     if not (found or may_be_empty):
-        raise UserError(f"{path} has no rows.")
+        raise UserError(f"{file.path} has no rows.")
 
 
-def first_record(path: Path) -> RawRow:
-    return next(read_records(path))[1]
-
-
-def field_names(record: RawRow) -> str:
-    """For messages."""
-    names = []
-    for name, value in list(record.items())[:30]:
-        inner = list(value)[:3] if isinstance(value, dict) else []
-        names += [f"{quotable(name)}.{quotable(key)}" for key in inner] or [quotable(name)]
-    return ", ".join(names)
-
-
-def quotable(name: str) -> str:
-    """In a file without a header, the "names" are the first row's text, which may be private."""
-    return name if len(name) <= 4 or re.fullmatch(r"[A-Za-z_][A-Za-z_;-]{0,39}[0-9]?", name) else "…"
+def as_written(file: InputFile, wanted: Collection[str]) -> RawRows:
+    match format_of(file):
+        case "csv":
+            return read_csv(file, wanted)
+        case "sheets":
+            return read_sheets(file, wanted)
+        case "parquet":
+            return _parquet(file.path)
+        case kind:
+            records = _objects(file, read_values(file)) if kind == "json" else _json_lines(file)
+            return _objects(file, _unwrapped(file, records)) if file.rows else records
 
 
 @contextmanager
@@ -79,65 +79,34 @@ def _suffix_of(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
 
 
-def _start_of(path: Path) -> bytes:
-    return next((data[:200] for block in read_blocks(path) if (data := block.data.lstrip())), b"")
+def _start_of(file: InputFile) -> str:
+    with opened(file, as_text=bool(file.charset)) as stream:
+        start = stream.read(_BLOCK_BYTES)
+    return str(start if file.charset else start.decode(errors="replace")).lstrip("\ufeff \t\r\n")
 
 
 def _parquet(path: Path) -> RawRows:
     with open_parquet(path) as file:
-        yield from enumerate((record for batch in file.iter_batches(BATCH_ROWS) for record in batch.to_pylist()), 1)
+        yield from enumerate((record for batch in file.iter_batches(1024) for record in batch.to_pylist()), 1)
 
 
-def _json_lines(path: Path) -> RawRows:
-    for block in read_blocks(path):
+def _json_lines(file: InputFile) -> RawRows:
+    for block in read_blocks(file, _BLOCK_BYTES):
         for number, line in enumerate(block.text().split("\n"), block.first_line):
             if line.strip():
-                yield number, decode_object(path, number, line)
+                yield number, decode_object(file.path, number, line)
 
 
-def _json(path: Path) -> RawRows:
-    document = decode(path, 1, read_text(path))
-    for number, record in enumerate(document if isinstance(document, list) else [document], 1):
+def _objects(file: InputFile, values: Iterator[object]) -> RawRows:
+    for number, record in enumerate(values, 1):
         if not isinstance(record, dict):
-            raise UserError(f"{path}: item {number} of the array is not a JSON object.")
+            raise UserError(f"{file.path}: item {number} of the array is not a JSON object.")
         yield number, record
 
 
-def _csv(path: Path) -> RawRows:
-    csv.field_size_limit(MAX_LINE_BYTES)
-    lines = (line for block in read_blocks(path) for line in io.StringIO(block.text(), newline=None))
-    is_tsv = _suffix_of(path) == ".tsv"
-    reader = csv.reader(lines, delimiter="\t" if is_tsv else ",", strict=True, skipinitialspace=True)
-    filled = (cells for cells in reader if any(map(str.strip, cells)))
-    try:
-        header = [name.strip() for name in next(filled, [])]
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise bad_line(path, reader.line_num, f"the header names `{quotable(repeated[0])}` twice.")
-        names = [name or f"column_{number}" for number, name in enumerate(header, 1)]
-        for cells in filled:
-            if len(cells) != len(header):
-                problem = f"{len(cells)} cells under a header of {len(header)}. The first line must be the header"
-                remedy = "separate cells by commas (tabs in .tsv), and quote those that hold one."
-                raise bad_line(path, reader.line_num, f"{problem}; {remedy}")
-            if is_tsv and any("\t" in cell and "\n" in cell for cell in cells):
-                problem = (
-                    "a quotation mark opens a cell that runs over whole rows. Quote cells as in CSV, or use JSON Lines."
-                )
-                raise bad_line(path, reader.line_num, problem)
-            yield reader.line_num, _nested(zip(names, cells, strict=True))
-    except csv.Error as error:
-        remedy = 'Separate cells by commas (tabs in .tsv), and write a " inside a quoted cell as "".'
-        hint = "Is the file cut off?" if "end of data" in str(error) else remedy
-        raise bad_line(path, reader.line_num, f"not valid CSV ({error}). {hint}") from None
-
-
-def _nested(cells: Iterable[tuple[str, str]]) -> RawRow:
-    """A header such as `content.body` stands for a field inside an object."""
-    record: RawRow = {}
-    for name, cell in cells:
-        outer, _, inner = name.partition(".")
-        if inner and isinstance(record.setdefault(outer, {}), dict):
-            record[outer][inner] = cell or None
-        else:
-            record[name] = cell or None
-    return record
+def _unwrapped(file: InputFile, records: RawRows) -> Iterator[object]:
+    for _, record in records:
+        if not isinstance(rows := lookup(respelled(record, [file.rows or ""]), file.rows or ""), list):
+            problem = f"has no list `{file.rows}`. Its keys are: {field_names(file, record)}"
+            raise UserError(f"{file.path} {problem}. Correct `rows`, or remove it.")
+        yield from rows

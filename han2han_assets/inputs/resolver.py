@@ -47,14 +47,14 @@ class Resolver:
         if addresses:
             self._fetcher.probe(key, addresses)
 
-    def files(self, key: str, patterns: Sequence[str]) -> tuple[Pin, ...]:
+    def files(self, key: str, patterns: Sequence[str], *, may_be_empty: bool = False) -> tuple[Pin, ...]:
         """Pin the files that the recipe's `key` names, in its order; a glob's matches are sorted."""
         pins: list[Pin] = []
         for pattern in patterns:
             if is_remote(pattern):
                 pins += self._remote(key, Address.parse(key, pattern))
             else:
-                pins += [self._local(key, path) for path in _expand(key, pattern)]
+                pins += [self._local(key, path, may_be_empty) for path in _expand(key, pattern)]
         seen: set[Path] = set()
         for pin in pins:
             # Remote files of equal content link to one file in the cache.
@@ -86,8 +86,9 @@ class Resolver:
         commits = {pin.asked[0]: pin.revision for pin in self._held if pin.asked and pin.revision}
         return Fetcher(commits, self._checksums, self._update, self._progress)
 
-    def _local(self, key: str, path: Path) -> Pin:
-        _require_data(key, path)
+    def _local(self, key: str, path: Path, may_be_empty: bool = False) -> Pin:
+        if not (may_be_empty and path.is_file() and not path.stat().st_size):
+            _require_data(key, path)
         known = self._checksums.get(path)
         return Pin(
             name=path.name, path=path, checksum=known if known and known.vouches_for(path) else FileDigest.of(path)

@@ -1,6 +1,7 @@
 """The repositories that the cards name: their revisions, licences and credits."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Upstream:
     citation: str = ""
     constituents: tuple[tuple[str, str | None], ...] = ()  # the datasets merged into it, and their licences
 
-    def files(self, *names: str) -> list[str]:
+    def files(self, *names: str) -> list[Any]:
         """Addresses for a recipe."""
         root = "hf://datasets/" if self.host == "hf" else "github://"
         return [f"{root}{self.repository}{f'@{self.revision}' if self.revision else ''}/{name}" for name in names]

@@ -94,7 +94,10 @@ def _section(recipe: Recipe, name: str) -> dg.ResourceDefinition:
         folder: OutputFolder = context.resources.output
         keys = repeated if (repeated := _repeated(context, name)) is not None else context.resource_config
         launched = _launched(recipe, folder.recipe.model_dump(mode="json", include=_TOP_KEYS) | {name: keys})
-        _record(context, name, launched.section(name).model_dump(mode="json", exclude_defaults=True))
+        used = launched.section(name).model_dump(mode="json", exclude_defaults=True)
+        if "sources" in used:  # the pool's `files` then has another default
+            used |= launched.section(name).model_dump(mode="json", include={"files"})
+        _record(context, name, used)
         if not folder.runs:
             with as_failure():
                 folder.held.enter_context(exclusive(Path(launched.out), context.log.warning if context.log else print))

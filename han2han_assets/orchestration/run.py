@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from han2han_assets.errors import plain_errors
+from han2han_assets.errors import TooFewRowsError, UserError, plain_errors
 from han2han_assets.orchestration.versions import code_versions
 from han2han_assets.pipeline.build import Build, Progress
 from han2han_assets.pipeline.checks import Verdict, judge
@@ -15,6 +15,7 @@ from han2han_assets.pipeline.display import DisplayRows, preview_of
 from han2han_assets.pipeline.pinning import Pinning
 from han2han_assets.pipeline.provenance import Provenance
 from han2han_assets.pipeline.running import Built, Cluster, run_stage
+from han2han_assets.pipeline.shortage import where_rows_went
 from han2han_assets.pipeline.verdict_memo import Memo, Remembered
 from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.release.checks import checks_on
@@ -50,9 +51,12 @@ class Run:
             return self.preflight.pin()
 
     def stage(self, name: str) -> Built:
-        build = self.build
+        build, stage = self.build, self.build.dataset.stages[name]
         with self._working_on(name):
-            self.built[name] = run_stage(build, build.dataset.stages[name], self.progress, self.cluster)
+            try:
+                self.built[name] = run_stage(build, stage, self.progress, self.cluster)
+            except TooFewRowsError as error:
+                raise UserError(f"{error}\n{where_rows_went(build, stage.ancestry[-2].name)}") from None
             released = Manifest.find(build.out, build.dataset)
             kept = [each.fingerprint for each in released.stages] if released else []
             build.store(name).sweep([build.fingerprint(name), *kept])

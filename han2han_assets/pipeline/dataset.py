@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -17,8 +18,9 @@ import polars as pl
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.pipeline.file_keys import Pinned, pin_files
 from han2han_assets.pipeline.findings import Finding
-from han2han_assets.pipeline.section import Pinned, Section
+from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.steps import NOT_DRAWN, Draw, Filter, Step, Steps, Tally, Value
 from han2han_assets.storage.records import Layout
 
@@ -118,6 +120,7 @@ class Dataset:
     group: str | None = None  # the column that rows are also counted by
     group_cap: str | None = None  # the recipe key that caps a group's share of train
     published: Mapping[str, int] = field(default_factory=dict)  # the counts on the original card
+    remedies: Mapping[str, str] = field(default_factory=dict)  # by reason, for when a filter leaves too few rows
     write_sample: Callable[[Path], dict[str, Any]] | None = None  # returns the recipe keys that name what it wrote
     preflight: Callable[..., object] = lambda: None  # loads the inputs and keys that it names, so faults show early
     origins: Callable[..., list[Any]] | None = None  # where its files come from, if the section's terms do not say
@@ -136,8 +139,9 @@ class Dataset:
         self.drafts: dict[str, Steps] = {}
         for key, info in self.section.model_fields.items():
             for marker in (marker for marker in info.metadata if isinstance(marker, Pinned)):
-                pin = _pin_key(f"{self.name}.{key}", marker.method)
-                self.inputs[key] = Input(pin, key, "", ("resolver", key), held_out=key == "exclude")
+                read = ("resolver", key, *(("charset", "rows") if key == "files" else ()))
+                pin = partial(_pin_key, f"{self.name}.{key}", marker)
+                self.inputs[key] = Input(pin, key, "", read, held_out=key == "exclude")
 
     def input(self, function: InputFunction, name: str = "", *, held_out: bool = False) -> InputFunction:
         """Declare an input. A key of the type `Files` or `TokenizerName` is one already, unless this replaces it."""
@@ -276,8 +280,6 @@ class Dataset:
             raise UserError(f"{self.name}/{declared.name} needs `{unknown[0]}`, but {self.name} has no such {kind}.")
 
 
-def _pin_key(key: str, method: str) -> Callable[..., Any]:
-    def pin(resolver: Resolver, **keys: Any) -> Any:
-        return getattr(resolver, method)(key, *keys.values())
-
-    return pin
+def _pin_key(key: str, marker: Pinned, resolver: Resolver, **keys: Any) -> Pin | Pins:
+    values = keys.values()
+    return resolver.tokenizer(key, *values) if marker.method == "tokenizer" else pin_files(resolver, key, *values)

@@ -56,11 +56,11 @@ class Exclusions:
 
     def _read(self, file: Pin) -> Iterator[tuple[int, dict[str, Any]]]:
         file.verify()
-        if has_rows(file.path):
-            return read_records(file.path, may_be_empty=True)
+        if has_rows(file):
+            return read_records(file, self._known, may_be_empty=True)
         if not self._texts or self._dataset.columns[self._texts[0]].dtype == MESSAGES:
             raise UserError(f"{file.path} is plain text, which lists no dialogues. Write it with `han2han rows -o`.")
-        lines = enumerate(read_text(file.path).split("\n"), 1)
+        lines = enumerate(read_text(file).split("\n"), 1)
         return ((number, {self._texts[0]: line}) for number, line in lines if line.strip())
 
     def _cells(self, file: Pin, line: int, row: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import Pins
 from han2han_assets.pipeline.dataset import EXCLUDED, OWN_RULES, Dataset, Declared
 from han2han_assets.pipeline.exclusions import load_exclusions
-from han2han_assets.pipeline.section import IMPORT_PATH, masked_rule, parse_sql
+from han2han_assets.pipeline.file_keys import IMPORT_PATH
+from han2han_assets.pipeline.section import masked_rule, parse_sql
 from han2han_assets.pipeline.steps import Add, Call, Filter, Map, Step, Steps, columns_of, is_row_wise
 from han2han_assets.pipeline.user_code import failure_of, import_function
 from han2han_assets.storage.table import ROW

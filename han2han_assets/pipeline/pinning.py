@@ -61,9 +61,11 @@ class Pinning:
 class _Rehearsal(Resolver):
     """Pins local files, but only asks whether remote ones could be fetched."""
 
-    def files(self, key: str, patterns: Sequence[str]) -> Pins:
+    def files(self, key: str, patterns: Sequence[str], *, may_be_empty: bool = False) -> Pins:
         self.probe(key, [pattern for pattern in patterns if is_remote(pattern)])
-        return super().files(key, [pattern for pattern in patterns if not is_remote(pattern)])
+        return super().files(
+            key, [pattern for pattern in patterns if not is_remote(pattern)], may_be_empty=may_be_empty
+        )
 
 
 def _try_inputs(build: Build) -> None:

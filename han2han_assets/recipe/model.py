@@ -13,8 +13,9 @@ from han2han_assets.datasets.catalog import DATASETS, IMPORT_PATHS
 from han2han_assets.errors import UserError
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
+from han2han_assets.pipeline.file_keys import FolderOf, ImportPath, Keys, Location, as_list
 from han2han_assets.pipeline.running import Cluster
-from han2han_assets.pipeline.section import FolderOf, ImportPath, Keys, Location, Section, as_list
+from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.user_code import import_object
 from han2han_assets.release.manifest import Manifest
 from han2han_assets.release.restore import build_behind

@@ -9,6 +9,7 @@ import yaml
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.lines import read_text
+from han2han_assets.inputs.pins import InputFile
 
 MAX_RECIPE_BYTES = 1 << 20
 
@@ -36,7 +37,7 @@ def read_keys(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise UserError(f"{path} is larger than the limit of 1 MiB for a recipe. Is it the right file?")
     try:
-        keys = yaml.load(read_text(path), StrictLoader)
+        keys = yaml.load(read_text(InputFile(path=path)), StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None

@@ -22,6 +22,7 @@ class CardSection:
     text: str  # Markdown, with `FUNNEL` where the table of filters goes
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the stats file
     languages: Sequence[str] = ("ko",)
+    title: str = ""  # in place of the dataset's
 
 
 def card_of(manifests: Sequence[Manifest]) -> str:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from han2han_assets.inputs.lines import read_blocks
+from han2han_assets.inputs.pins import InputFile
 from han2han_assets.inputs.records import BATCH_ROWS, open_parquet
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Export
@@ -81,7 +82,7 @@ def differences(path: Path, frames: Iterator[pl.DataFrame]) -> Problem:
 def read_back(path: Path, types: pl.Schema | None = None) -> Iterator[pl.DataFrame]:
     """Yield a released file a batch at a time. JSON keeps no types, so its columns may be given theirs."""
     if path.suffix == ".jsonl":
-        for block in read_blocks(path):
+        for block in read_blocks(InputFile(path=path)):
             yield pl.read_ndjson(block.data, infer_schema_length=None, schema_overrides=types)
     else:
         with open_parquet(path) as file:

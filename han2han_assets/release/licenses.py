@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.inputs.upstreams import Upstream, known
 from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.section import Terms
 from han2han_assets.release.manifest import Origin
 
 OTHER, UNKNOWN = "other", "unknown"
-LOCAL = "local files"
+LOCAL, NO_LICENSE = "local files", "none stated"
 SYNTHETIC = Origin(name="synthetic sample", license="apache-2.0")  # this package's licence
 
 _LEAST_RESTRICTIVE_FIRST = (
@@ -42,7 +43,7 @@ def combined_license(origins: Iterable[Origin]) -> str:
 
 def origins_in(build: Build) -> list[Origin]:
     files, section, own = build.pins("files"), build.section, build.dataset.origins
-    origins: list[Origin] = own(files) if own else origins_of(files, section.license, section.copy_of)
+    origins: list[Origin] = build.call(own) if own else origins_of(files, section.license, section.copy_of)
     return [SYNTHETIC] if build.sample else origins
 
 
@@ -53,6 +54,23 @@ def origins_of(files: Iterable[Pin], license: str | None, copy_of: str | None) -
     """
     origins = {(file.repository, file.revision): _origin(file, hub_spelling(license), copy_of) for file in files}
     return list(origins.values())
+
+
+def origin_of_source(file: Pin, name: str, terms: Terms) -> Origin:
+    """Return where the file of a named source comes from."""
+    origin = _origin(file, hub_spelling(terms.license), terms.copy_of)
+    return origin if file.repository else origin.model_copy(update={"name": f"{name} ({origin.name})"})
+
+
+def distinct(origins: Iterable[Origin]) -> list[Origin]:
+    return list({(origin.name, origin.revision, origin.license): origin for origin in origins}.values())
+
+
+def row_license(origin: Origin, terms: Terms) -> str:
+    """Return the licence that a source's rows carry, as the user wrote it."""
+    license = combined_license([origin]) if origin.constituents else origin.license
+    as_written = license and license == hub_spelling(terms.license) and terms.license
+    return as_written or license or NO_LICENSE
 
 
 def _origin(file: Pin, license: str | None, copy_of: str | None) -> Origin:

@@ -93,7 +93,7 @@ def _write(build: Build, stages: list[StageSummary], verdicts: Sequence[Verdict]
         section = dataset.describe(build) if dataset.describe else _plain_section(dataset)
         Manifest(
             dataset=dataset.name,
-            title=dataset.title,
+            title=section.title or dataset.title,
             sample=build.sample,
             fingerprint=build.fingerprints[RELEASE],
             counts=counts_of(build),

@@ -7,8 +7,8 @@ import pytest
 
 from han2han_assets.datasets.pool.okhc import read_documents
 from han2han_assets.errors import UserError
-from han2han_assets.inputs import lines
-from han2han_assets.inputs.rows import read_rows
+from han2han_assets.inputs import frames, lines
+from han2han_assets.inputs.pins import InputFile
 from han2han_assets_tests.support import okhc, write_jsonl
 
 ROWS = [okhc(f"d{index}", f'[朝鮮]의 "新聞"\n{index}]') for index in range(300)]
@@ -16,8 +16,12 @@ LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
 CLEAN = "\n".join(LINES) + "\n"
 
 
+def read_rows(path, fields, optional=(), **stated):
+    return frames.read_rows(InputFile(path=path, **stated), fields, optional)
+
+
 def read(path, field="content.body"):
-    return pl.concat(read_documents(path, field))
+    return pl.concat(read_documents(InputFile(path=path), field))
 
 
 def saved(tmp_path, content, name="rows.jsonl"):

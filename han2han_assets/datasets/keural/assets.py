@@ -18,7 +18,7 @@ from han2han_assets.datasets.keural import (
 )
 from han2han_assets.datasets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
 from han2han_assets.datasets.keural.contamination import benchmark_in
-from han2han_assets.datasets.keural.layouts import TOOL
+from han2han_assets.datasets.keural.layouts import Flaw
 from han2han_assets.datasets.keural.recipe import KeuralRecipe
 from han2han_assets.datasets.masking import Masks, mask_steps
 from han2han_assets.datasets.token_counts import count_tokens
@@ -72,8 +72,18 @@ def collected(raw: Table, files: Pins, seed: int) -> Steps:
 def dialogues() -> Steps:
     """One row is a dialogue whose turns alternate, from a user turn to an assistant turn."""
     roles = pl.col("turns").list.eval(role)
+
+    def flawed(flaw: Flaw, name: str, description: str) -> Filter:
+        detail = pl.col("turns").list.filter(role == flaw.value).list.first().struct.field("content")
+        return Filter(name, description, roles.list.contains(flaw.value), why=pl.when(detail != "").then(detail))
+
     return [
-        Filter("tool_turns", "has tool turns", roles.list.contains(TOOL)),
+        flawed(Flaw.MALFORMED, "malformed", "does not fit its source's layout"),
+        flawed(Flaw.UNKNOWN_ROLE, "unknown_role", "has a turn of an unknown role"),
+        flawed(Flaw.TOOL, "tool_turns", "has tool turns"),
+        flawed(Flaw.NOT_TEXT, "not_text", "has an image or another part that is not text"),
+        flawed(Flaw.BAD_LABEL, "labelled_bad", "labelled as a bad example"),
+        flawed(Flaw.ZERO_WEIGHT, "zero_weight", "has an answer that is marked not to be trained on"),
         Add("messages", Map(turns.structured, "turns")),
         Filter("no_exchange", "no user turn with an answer", messages.list.len() == 0),
         Filter(
@@ -190,6 +200,7 @@ KEURAL.release(
     card.describe,
 )
 
+KEURAL.check(dialogues)(invariants.each_source_gives_rows)
 KEURAL.check(uncontaminated)(invariants.some_rows_left)
 KEURAL.check(uncontaminated, blocking=False)(invariants.language_ratio)
 KEURAL.check(uncontaminated, blocking=False)(invariants.contamination_checked)

@@ -7,10 +7,11 @@ import polars as pl
 from pydantic import BaseModel
 
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.json_rows import well_formed
+from han2han_assets.inputs.headers import field_names
+from han2han_assets.inputs.json_lines import well_formed
 from han2han_assets.inputs.lines import read_text
 from han2han_assets.inputs.pins import Pin
-from han2han_assets.inputs.records import field_names, first_record, has_rows, read_records
+from han2han_assets.inputs.records import has_rows, read_records
 from han2han_assets.korean.scripts import composed
 from han2han_assets.text.overlap.passages import sentences_of
 from han2han_assets.text.same_text import text_key
@@ -60,7 +61,7 @@ def items_of(file: Pin) -> pl.DataFrame:
         .agg(text.first(), records=pl.col("record").n_unique())
     )
     if items.is_empty():
-        columns = has_rows(file.path) and field_names(first_record(file.path))
+        columns = has_rows(file) and field_names(file, next(read_records(file, file.options_as(Compared).fields))[1])
         remedy = f"Check keural.benchmark_fields; it has: {columns}" if columns else "Take it out of keural.benchmarks"
         raise UserError(f"{file.path} has no text to compare with ({SHORTEST_ITEM} letters or more). {remedy}.")
     repeated = pl.col("records") >= pl.max_horizontal(letters // _LETTERS_A_REPEAT, 2)
@@ -84,14 +85,12 @@ def _without_template(texts: pl.Series) -> pl.Series:
 def _read(file: Pin) -> pl.DataFrame:
     """Return every `text` of the file, with the number of its `record`."""
     file.verify()
-    if has_rows(file.path):
+    if has_rows(file):
         fields = {name.lower() for name in file.options_as(Compared).fields}
-        distinct = {repr(record): record for _, record in read_records(file.path)}
+        distinct = {repr(record): record for _, record in read_records(file, fields)}
         found = [(number, well_formed(item)) for number, item in _texts_under(list(distinct.values()), fields)]
-    elif "\0" in (plain := read_text(file.path)):
-        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
     else:
-        lines = enumerate(dict.fromkeys(plain.splitlines()))
+        lines = enumerate(dict.fromkeys(read_text(file).splitlines()))
         found = [(number, item) for number, line in lines for item in (line, *line.split("\t"))]
     texts = pl.DataFrame(found, {"record": pl.Int64, "text": pl.String}, orient="row")
     return texts.with_columns(composed(texts["text"]))

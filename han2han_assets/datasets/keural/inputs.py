@@ -14,18 +14,18 @@ from han2han_assets.datasets.keural.recipe import Reading, Source
 from han2han_assets.datasets.keural.turns import exact_key, joined
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.json_rows import well_formed
+from han2han_assets.inputs.json_lines import well_formed
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.pipeline.file_keys import Entries, pin_files
 from han2han_assets.pipeline.repeats import repeats
 from han2han_assets.pipeline.steps import Map
-from han2han_assets.release.licenses import combined_license, hub_spelling, origins_of
+from han2han_assets.release.licenses import distinct, origin_of_source, row_license
 from han2han_assets.release.manifest import Origin
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import dialogues_of
 from han2han_assets.text.draws import draw_keys
 
-NO_LICENSE = "none stated"
 _BATCH_DIALOGUES = 4096
 _REPEATS = {ROW: pl.UInt32, "first_copy": pl.String}
 
@@ -45,22 +45,32 @@ class SourceFile(BaseModel):
 
 
 def pin_sources(
-    resolver: Resolver, sources: list[Source], group_rows: dict[str, int], license: str | None, copy_of: str | None
+    resolver: Resolver,
+    sources: list[Source],
+    group_rows: dict[str, int],
+    charset: str | None,
+    rows: str | None,
+    license: str | None,
+    copy_of: str | None,
 ) -> Pins:
     files: list[Pin] = []
     for source in sources:
-        limits = Limits(source.max_rows, source.group, group_rows.get(source.group or ""))
-        reading = source.model_copy(
-            update={} if source.license or source.copy_of else {"license": license, "copy_of": copy_of}
+        limits, key = (
+            Limits(source.max_rows, source.group, group_rows.get(source.group or "")),
+            f"keural.sources ({source.name})",
         )
-        for number, file in enumerate(resolver.files(f"keural.sources ({source.name})", source.files)):
-            files.append(file.with_options(SourceFile(reading=reading, number=number, limits=limits)))
+        found = pin_files(resolver, key, source.files, source.charset or charset, source.rows or rows)
+        for number, file in enumerate(found):
+            files.append(
+                file.with_options(SourceFile(reading=source.or_else(license, copy_of), number=number, limits=limits))
+            )
     return tuple(files)
 
 
-def pin_benchmarks(resolver: Resolver, benchmarks: list[str], benchmark_fields: list[str]) -> Pins:
+def pin_benchmarks(resolver: Resolver, benchmarks: Entries, benchmark_fields: list[str]) -> Pins:
     compared = Compared(fields=benchmark_fields)
-    return tuple(file.with_options(compared) for file in resolver.files("keural.benchmarks", benchmarks))
+    files = pin_files(resolver, "keural.benchmarks", benchmarks)
+    return tuple(file.model_copy(update={"private": True}).with_options(compared) for file in files)
 
 
 def preflight(benchmarks: Pins, mask: Masks) -> None:
@@ -72,23 +82,18 @@ def reading_of(file: Pin) -> Reading:
 
 
 def origin_of(file: Pin) -> Origin:
-    source = reading_of(file)
-    (origin,) = origins_of([file], source.license, source.copy_of)
-    return origin if file.repository else origin.model_copy(update={"name": f"{source.name} ({origin.name})"})
+    return origin_of_source(file, reading_of(file).name, reading_of(file))
 
 
-def origins(files: Sequence[Pin]) -> list[Origin]:
-    return list({(origin.name, origin.revision, origin.license): origin for origin in map(origin_of, files)}.values())
+def origins(files: Pins) -> list[Origin]:
+    return distinct(map(origin_of, files))
 
 
 def read(file: Pin, max_oasst_turns: int) -> Iterator[pl.DataFrame]:
     source = reading_of(file)
     prefix = f"{source.name}:{file.options_as(SourceFile).number}:"
-    origin = origin_of(file)
-    license = combined_license([origin]) if origin.constituents else origin.license
-    license = source.license if license and license == hub_spelling(source.license) else license  # as the user wrote it
-    labels = {"source": source.name, "lang": source.lang, "license": license or NO_LICENSE}
-    dialogues, count = read_dialogues(file.path, source, max_oasst_turns), 0
+    labels = {"source": source.name, "lang": source.lang, "license": row_license(origin_of(file), source)}
+    dialogues, count = read_dialogues(file, source, max_oasst_turns), 0
     while batch := list(islice(dialogues, _BATCH_DIALOGUES)):
         flat = [(index, role, content) for index, (_, turns) in enumerate(batch) for role, content in turns]
         columns = {

@@ -9,7 +9,9 @@ from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.masking import Masks, unmasked_rows
 from han2han_assets.datasets.token_counts import miscounted
 from han2han_assets.inputs.pins import Pin, Pins
+from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, at_most, counted
+from han2han_assets.pipeline.shortage import where_rows_went
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, plain_text, role
 from han2han_assets.text.near_duplicates import near_duplicates
@@ -17,9 +19,21 @@ from han2han_assets.text.near_duplicates import near_duplicates
 messages = pl.col("messages")
 
 
-def some_rows_left(rows: Table) -> Finding:
+def each_source_gives_rows(rows: Table, collected: Table) -> Finding:
+    """Each source has a dialogue with a question and an answer."""
+    read, problems = collected.record.total("groups"), []
+    for source in sorted(read.keys() - rows.record.total("groups").keys()):
+        dropped = pl.concat(rows.dropped())
+        own = dropped.filter(collected.take(dropped[ROW], ["source"])["source"] == source)
+        reasons = own["reason"].value_counts().sort("count", "reason", descending=True).rows()
+        counts = ", ".join(f"{count:,} as `{name}` ({rows.record.reasons[name]})" for name, count in reasons)
+        problems.append(f"Every dialogue of {source} was dropped: {counts}. Check its `layout`, columns and `roles`.")
+    return counted(len(read) - len(problems), len(read), "sources give rows", " ".join(problems) or None)
+
+
+def some_rows_left(rows: Table, build: Build) -> Finding:
     """The filters left something to release."""
-    problem = None if len(rows) else "Every dialogue was dropped. The stages' drop counts say why."
+    problem = None if len(rows) else f"Every dialogue was dropped. {where_rows_went(build, rows.name)}"
     return Measured(f"{len(rows):,} rows, at least 1", len(rows), 1, problem)
 
 

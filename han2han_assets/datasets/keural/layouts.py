@@ -1,150 +1,209 @@
-"""The forms that chat data comes in. Each layout turns a file's records into dialogues."""
+"""The forms that chat data comes in. Each layout turns a file's records into dialogues.
+
+A row that cannot be used becomes a turn whose role is a `Flaw`, so that a later filter drops and counts it.
+"""
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from typing import Any
 
 from han2han_assets.datasets.keural.recipe import Reading
-from han2han_assets.inputs.json_rows import lookup
+from han2han_assets.inputs.headers import RawRow, folded, no_column, quotable
+from han2han_assets.inputs.json_lines import DECODER, lookup
 from han2han_assets.inputs.lines import bad_line
-from han2han_assets.inputs.records import RawRow, RawRows, field_names, format_of, quotable, read_records
+from han2han_assets.inputs.pins import InputFile
+from han2han_assets.inputs.records import RawRows, read_records
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
-TOOL = "tool"
 Turns = list[tuple[str, str]]  # role and content
 Dialogues = Iterator[tuple[int, Turns]]  # each with its line
+
+
+class Flaw(StrEnum):
+    MALFORMED = "malformed"
+    UNKNOWN_ROLE = "unknown_role"
+    TOOL = "tool"
+    NOT_TEXT = "not_text"
+    BAD_LABEL = "bad_label"
+    ZERO_WEIGHT = "zero_weight"
+
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "prompter"), USER),
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "bot", "model"), ASSISTANT),
     **dict.fromkeys(("system", "developer"), SYSTEM),
-    **dict.fromkeys(("tool", "function", "function_call", "observation", "ipython"), TOOL),
+    **dict.fromkeys(("tool", "function", "function_call", "observation", "ipython"), Flaw.TOOL),
 }
+_LISTED = {"messages": "messages", "sharegpt": "conversations", "taskmaster": "utterances", "multiwoz": "turns"}
+_PAIRED = {  # the user's column, one that continues it, and the assistant's
+    "alpaca": ("instruction", "input", "output"),
+    "dolly": ("instruction", "context", "response"),
+    "korean_qa": ("prompt", "", "response"),
+    "columns": ("", "", ""),
+}
+_OASST = ("message_id", "parent_id", "text", "role", "lang", "deleted", "review_result")
+_ANSWERS = ("chosen", "completion")
+_MARKS = ("label", "kto_tag", "weight", "images", "videos", "audios")
+_TEXT_PARTS = ("text", "input_text", "output_text", None)
 
 
-class _BadRecordError(Exception):
-    pass
+class _OddRowError(Exception):
+    """Its message quotes no text of the row."""
 
 
-@dataclass
-class _Cursor:
-    """Records that remember the line being read, for messages."""
-
-    records: RawRows
-    line: int = 1
-
-    def __iter__(self) -> Iterator[RawRow]:
-        for self.line, record in self.records:  # noqa: B020
-            yield record
-
-
-def read_dialogues(path: Path, source: Reading, max_oasst_turns: int) -> Dialogues:
-    cursor = _Cursor(read_records(path))
-    try:
-        if source.layout == "oasst":
-            yield from _oasst(cursor, source.lang, max_oasst_turns)
-        else:
-            turns_of = _layout(source)
-            yield from ((cursor.line, [*_preamble(record, source), *turns_of(record)]) for record in cursor)
-    except _BadRecordError as error:
-        header = " The header must be the first line, with commas between the names." * (format_of(path) == "csv")
-        raise bad_line(
-            path, cursor.line, f"{error} Is `{source.layout}` the layout of {source.name}?{header}"
-        ) from None
+def read_dialogues(file: InputFile, source: Reading, max_oasst_turns: int) -> Dialogues:
+    """Yield a file's dialogues. Raise at its end if most rows did not fit the layout."""
+    layout = _Layout(file, source)
+    records = read_records(file, layout.columns)
+    yield from _oasst(layout, records, max_oasst_turns) if source.layout == "oasst" else map(layout.read, records)
+    if 2 * layout.odd > layout.rows:
+        line, problem = layout.first_problem
+        counted = f"{layout.odd:,} of its {layout.rows:,} rows do not fit the layout `{source.layout}` of {source.name}"
+        if layout.speakers:
+            found = ", ".join(quotable(file, name) for name, _ in layout.speakers.most_common(8))
+            problem = f"these roles are unknown: {found}. Name them as in `roles: {{NAME: user, OTHER: assistant}}`."
+        raise bad_line(file.path, line, f"{problem} {counted}.")
 
 
-def _layout(source: Reading) -> Callable[[RawRow], Turns]:
-    def listed(column: str, **keys: Any) -> Callable[[RawRow], Turns]:
-        return partial(_turn_list, column=source.turns or column, **keys)
+class _Layout:
+    """Reads the rows of one file, and counts those that are odd."""
 
-    def paired(user: str, assistant: str, **keys: Any) -> Callable[[RawRow], Turns]:
-        return partial(_pair, user=source.user or user, assistant=source.assistant or assistant, **keys)
+    def __init__(self, file: InputFile, source: Reading) -> None:
+        self.file, self.source = file, source
+        self.roles = _ROLES | ({"system": ASSISTANT} if source.layout == "multiwoz" else {})
+        self.roles |= {folded(name): role for name, role in source.roles.items()}
+        self.rows, self.odd, self.first_problem = 0, 0, (0, "")
+        self.speakers: Counter[str] = Counter()  # the unknown ones
+        self._listed = source.turns or _LISTED.get(source.layout)
+        user, self._context, assistant = _PAIRED.get(source.layout, ("prompt", "", ""))
+        self._user, self._assistant = source.user or user, source.assistant or assistant
+        # Where the recipe names the answer's column, no other stands in for it.
+        self._answers = [name for name in (self._assistant, *(() if source.assistant else _ANSWERS)) if name]
+        own = [self._listed, self._user, self._context, *self._answers, "system", "history", *_MARKS]
+        self.columns = _OASST if source.layout == "oasst" else list(dict.fromkeys(filter(None, own)))
 
-    return {
-        "messages": listed("messages"),
-        "sharegpt": listed("conversations"),
-        "taskmaster": listed("utterances"),
-        "multiwoz": listed("turns", roles=_ROLES | {"system": ASSISTANT}),
-        "alpaca": paired("instruction", "output", context="input"),
-        "dolly": paired("instruction", "response", context="context"),
-        "korean_qa": paired("prompt", "response", prefixes=("Human:", "GPT:")),
-        "columns": paired("", ""),
-    }[source.layout]
-
-
-def _preamble(record: RawRow, source: Reading) -> Turns:
-    """Alpaca and ShareGPT rows may carry a `system` text, and Alpaca rows the `history` of earlier exchanges."""
-    if source.layout not in ("alpaca", "sharegpt"):
-        return []
-    history = (source.layout == "alpaca" and record.get("history")) or []
-    if not isinstance(history, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in history):
-        raise _BadRecordError("`history` is not a list of [instruction, answer] pairs.")
-    earlier = [(role, _text(text)) for pair in history for role, text in zip((USER, ASSISTANT), pair, strict=True)]
-    return [(SYSTEM, _text(record.get("system")))] * bool(record.get("system")) + earlier
-
-
-def _pair(record: RawRow, user: str, assistant: str, context: str = "", prefixes: tuple[str, str] = ("", "")) -> Turns:
-    question, answer = (
-        _text(_field(record, column)).lstrip().removeprefix(prefix)
-        for column, prefix in zip((user, assistant), prefixes, strict=True)
-    )
-    if context and context not in record and (miscased := [key for key in record if key.lower() == context]):
-        raise _BadRecordError(f"there is `{miscased[0]}` but no `{context}`.")
-    # Consecutive turns by one speaker are joined later, and blank ones dropped.
-    return [(USER, question), *([(USER, _text(record.get(context)))] if context else []), (ASSISTANT, answer)]
-
-
-def _turn_list(record: RawRow, column: str, roles: dict[str, str] = _ROLES) -> Turns:
-    turns = _field(record, column) or []
-    if isinstance(turns, str):
+    def read(self, row: tuple[int, RawRow]) -> tuple[int, Turns]:
+        (line, record), self.rows = row, self.rows + 1
         try:
-            turns = json.loads(turns)
-        except (ValueError, RecursionError):
-            raise _BadRecordError(f"`{column}` is text, but not a JSON list of turns.") from None
-    return [_turn(turn, roles) for turn in _objects(turns, column)]
+            turns = self._dialogue(record)
+        except _OddRowError as error:
+            return line, self.note(line, str(error))
+        if any(role == Flaw.UNKNOWN_ROLE for role, _ in turns):
+            self.note(line, "a role is unknown.")
+        elif not self._listed and all(_lookup(record, name) is ... for name in self._answers):
+            self.note(line, no_column(self.file, record, self._assistant))  # it is dropped as unanswered
+        return line, turns
+
+    def note(self, line: int, problem: str) -> Turns:
+        self.odd, self.first_problem = self.odd + 1, self.first_problem if self.odd else (line, problem)
+        return [(Flaw.MALFORMED, problem)]
+
+    def _dialogue(self, record: RawRow) -> Turns:
+        answer = _first_of(record, self._answers)
+        if self._listed and (listed := _lookup(record, self._listed)) not in (..., None):
+            asked = self._turn_list(listed, self._listed)
+        elif self._listed and not answer:
+            asked = self._turn_list(self.field(record, self._listed), self._listed)
+        elif self._listed or not isinstance(answer, list):
+            asked = self._side(
+                _first_of(record, [self._user]) if self._listed else self.field(record, self._user), USER
+            )
+        else:  # a whole conversation under `chosen` needs no prompt
+            asked = self._side(_first_of(record, [self._user]), USER)
+        if self._context:
+            asked += [(USER, _text(record.get(self._context)))]  # one speaker's turns are joined later
+        answered = self._side(answer, ASSISTANT) if answer is not None or not self._listed else []
+        # A preference row's `chosen` is either the last answer, or the whole conversation.
+        whole = any(role == USER for role, _ in answered) and (not asked or answered[0][0] != ASSISTANT)
+        turns = (
+            answered if whole else asked if self._listed and asked[-len(answered) :] == answered else asked + answered
+        )
+        return [*self._preamble(record, turns), *turns, *_marks(record)]
+
+    def _preamble(self, record: RawRow, turns: Turns) -> Turns:
+        """Return the `system` text beside the turns, and an Alpaca row's `history` of earlier exchanges."""
+        history = _parsed(record.get("history")) or [] if self.source.layout == "alpaca" else []
+        if not isinstance(history, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in history):
+            raise _OddRowError("`history` is not a list of [instruction, answer] pairs.")
+        earlier = [(role, _text(text)) for pair in history for role, text in zip((USER, ASSISTANT), pair, strict=True)]
+        beside = self.source.layout in ("alpaca", "sharegpt", "messages") and all(role != SYSTEM for role, _ in turns)
+        return [(SYSTEM, _text(record["system"])), *earlier] if beside and record.get("system") else earlier
+
+    def _side(self, value: object, role: str) -> Turns:
+        """Return the turns of a cell that holds a text, a turn or a list of turns."""
+        if isinstance(value, str) and value.startswith(('[{"role"', '[{"content"')):
+            value = _parsed(value)
+        if isinstance(value, dict | list):
+            return self._turn_list(value if isinstance(value, list) else [value], "a cell")
+        text = _text(value).lstrip()
+        return [
+            (
+                role,
+                text.removeprefix({USER: "Human:", ASSISTANT: "GPT:"}[role])
+                if self.source.layout == "korean_qa"
+                else text,
+            )
+        ]
+
+    def _turn_list(self, value: object, column: str) -> Turns:
+        if isinstance(turns := _parsed(value) or [], str):
+            raise _OddRowError(f"`{column}` is text, but not a JSON list of turns.")
+        return [each for turn in _objects(turns, column) for each in self.turn(turn)]
+
+    def turn(self, turn: RawRow) -> Turns:
+        """Return a turn, followed by its flaw if it has one."""
+        speaker = _text(self.field(turn, "role", "from", "speaker"))
+        if (role := self.roles.get(folded(speaker))) is None:
+            self.speakers[speaker] += 1
+            return [(Flaw.UNKNOWN_ROLE, quotable(self.file, speaker))]
+        if role == Flaw.TOOL or turn.get("tool_calls") or turn.get("function_call"):
+            return [(Flaw.TOOL, "")]
+        content, flaws = self.field(turn, "content", "value", "text", "utterance"), []
+        if isinstance(content, list):
+            parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+            flaws = [
+                (Flaw.NOT_TEXT, quotable(self.file, _text(part["type"])))
+                for part in parts
+                if part.get("type") not in _TEXT_PARTS
+            ]
+            content = "\n".join(
+                _text(self.field(part, "text", "value", "content")) for part in parts if part.get("type") in _TEXT_PARTS
+            )
+        untrained = _is_zero(turn.get("weight")) or any(_is_false(turn.get(key)) for key in ("train", "training"))
+        return [(role, _text(content)), *flaws, *([(Flaw.ZERO_WEIGHT, "")] if untrained and role == ASSISTANT else [])]
+
+    def field(self, record: RawRow, *names: str) -> Any:
+        """Return the first of the fields that has a value. One of them must be there, if only as null."""
+        if (value := _first_of(record, names)) is None and all(_lookup(record, name) is ... for name in names):
+            raise _OddRowError(no_column(self.file, record, names[0]))
+        return value
 
 
-def _objects(value: object, name: str) -> list[RawRow]:
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise _BadRecordError(f"`{name}` is not a list of turns.")
-    return value
+def _marks(record: RawRow) -> Turns:
+    """Return the flaws that a row states of itself. A `label` of 0 may be a category, so only `false` counts."""
+    flaws = [(Flaw.BAD_LABEL, key) for key in ("label", "kto_tag") if _is_false(record.get(key))]
+    flaws += [(Flaw.ZERO_WEIGHT, "")] if _is_zero(record.get("weight")) else []
+    return [*flaws, *((Flaw.NOT_TEXT, key) for key in ("images", "videos", "audios") if _parsed(record.get(key)))]
 
 
-def _flag(record: RawRow, name: str) -> bool | None:
-    """CSV has its booleans as text."""
-    written = _text(record.get(name)).strip().lower()
-    if written not in ("", "true", "false", "1", "0"):
-        raise _BadRecordError(f"`{name}` is neither true nor false.")
-    return written in ("true", "1") if written else None
-
-
-def _turn(turn: RawRow, roles: dict[str, str] = _ROLES) -> tuple[str, str]:
-    speaker = _text(_field(turn, "role", "from", "speaker"))
-    if (role := roles.get(speaker.strip().lower())) is None:
-        raise _BadRecordError(f"the role `{quotable(speaker)}` is unknown. Roles are: {', '.join(roles)}.")
-    if role == TOOL or turn.get("tool_calls") or turn.get("function_call"):
-        return TOOL, ""
-    content = _field(turn, "content", "value", "text", "utterance")
-    if isinstance(content, list) and all(isinstance(part, dict) and part.get("type") == "text" for part in content):
-        return role, "\n".join(_text(part.get("text")) for part in content)
-    return role, _text(content)
-
-
-def _oasst(cursor: _Cursor, lang: str, max_turns: int) -> Dialogues:
-    """One example for each valid assistant message, followed to its root. Takes flat messages or whole trees."""
+def _oasst(layout: _Layout, records: RawRows, max_turns: int) -> Dialogues:
+    """Yield an example for each valid assistant message, followed to its root. Takes flat messages or whole trees."""
     messages: dict[str, tuple[int, str | None, tuple[str, str], bool]] = {}
-    for record in cursor:
+    for line, record in records:
+        layout.rows += 1
         waiting = [(record["prompt"] if isinstance(record.get("prompt"), dict) else record, record.get("parent_id"))]
-        while waiting:
-            message, parent = waiting.pop()
-            name = _text(_field(message, "message_id"))
-            valid = _flag(message, "deleted") is not True and _flag(message, "review_result") is not False
-            turn = _turn(message)
-            messages[name] = cursor.line, _text(parent) or None, turn, valid and _field(message, "lang") == lang
-            waiting += [(reply, name) for reply in reversed(_objects(message.get("replies") or [], "replies"))]
+        try:
+            while waiting:
+                message, parent = waiting.pop()
+                name, turn = _text(layout.field(message, "message_id")), layout.turn(message)[-1]
+                rejected = _flag(message, "deleted") is True or _flag(message, "review_result") is False
+                valid = not rejected and layout.field(message, "lang") == layout.source.lang
+                messages[name] = line, _text(parent) or None, turn, valid
+                waiting += [(reply, name) for reply in reversed(_objects(message.get("replies") or [], "replies"))]
+        except _OddRowError as error:
+            yield line, layout.note(line, str(error))
     for line, parent, turn, valid in messages.values():
         thread = [turn]
         while valid and parent in messages and len(thread) < max_turns:
@@ -154,17 +213,45 @@ def _oasst(cursor: _Cursor, lang: str, max_turns: int) -> Dialogues:
             yield line, thread[::-1]
 
 
-def _field(record: RawRow, *names: str) -> Any:
-    """The first of the fields that has a value. One of them must be there, if only as null."""
-    present = False
+def _lookup(record: RawRow, name: str) -> Any:
+    return record[name] if name in record else lookup(record, name) if "." in name else ...
+
+
+def _first_of(record: RawRow, names: Iterable[str]) -> Any:
     for name in names:
-        value = record[name] if name in record else lookup(record, name) if "." in name else ...
-        if value is not None and value is not ...:
+        if (value := _lookup(record, name)) is not None and value is not ...:
             return value
-        present |= value is None
-    if present:
-        return None
-    raise _BadRecordError(f"there is no `{names[0]}`, only: {field_names(record)}.")
+    return None
+
+
+def _objects(value: object, name: str) -> list[RawRow]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise _OddRowError(f"`{name}` is not a list of turns.")
+    return value
+
+
+def _parsed(value: object) -> object:
+    """Return what a cell holds as JSON, or else the cell."""
+    try:
+        return DECODER.decode(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def _is_false(value: object) -> bool:
+    """CSV has its booleans and numbers as text."""
+    return value is False or (isinstance(value, str) and value.strip().lower() == "false")
+
+
+def _is_zero(value: object) -> bool:
+    return value is not None and str(value).strip().lower() in ("0", "0.0", "false")
+
+
+def _flag(record: RawRow, name: str) -> bool | None:
+    written = _text(record.get(name)).strip().lower()
+    if written not in ("", "true", "false", "1", "0"):
+        raise _OddRowError(f"`{name}` is neither true nor false.")
+    return written in ("true", "1") if written else None
 
 
 def _text(value: object) -> str:
@@ -173,5 +260,5 @@ def _text(value: object) -> str:
     if isinstance(value, bytes):  # a binary column in Parquet; what is not UTF-8 counts as broken text
         return value.decode(errors="replace")
     if isinstance(value, list | dict):
-        raise _BadRecordError("a list or an object stands where text is expected.")
+        raise _OddRowError("a list or an object stands where text is expected.")
     return "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)

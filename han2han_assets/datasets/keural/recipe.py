@@ -8,7 +8,8 @@ from han2han_assets.datasets.keural.repetition import MIN_REPEATS, MIN_SHARE
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.inputs import upstreams
 from han2han_assets.inputs.upstreams import Upstream
-from han2han_assets.pipeline.section import Files, Section, Share, Size, SomeFiles, Terms, TokenizerName, Whole
+from han2han_assets.pipeline.file_keys import Files, Format, SomeFiles, TokenizerName
+from han2han_assets.pipeline.section import Section, Share, Size, SourceName, Terms, Whole, require_distinct
 
 LayoutName = Literal[
     "messages", "sharegpt", "alpaca", "columns", "dolly", "korean_qa", "oasst", "taskmaster", "multiwoz"
@@ -18,7 +19,7 @@ LayoutName = Literal[
 class Reading(Terms):
     """All that decides how a source's files are read."""
 
-    name: Annotated[str, Field(pattern=r"^\w[\w ./-]{0,79}$")]
+    name: SourceName
     """What the `source` column calls it."""
     layout: LayoutName
     """The form of its rows."""
@@ -30,6 +31,8 @@ class Reading(Terms):
     """The column with the user's text. Layout `columns` needs it."""
     assistant: str | None = None
     """The column with the assistant's text. Layout `columns` needs it."""
+    roles: dict[str, Literal["user", "assistant", "system", "tool"]] = Field(default_factory=dict)
+    """Other names for the speakers, such as {사용자: user, 상담사: assistant}."""
 
     @model_validator(mode="after")
     def _columns_fit_the_layout(self) -> Self:
@@ -44,9 +47,9 @@ class Reading(Terms):
         return self
 
 
-class Source(Reading):
+class Source(Format, Reading):
     files: SomeFiles
-    """Paths, globs, Hub files or GitHub files: JSON Lines, JSON, CSV or Parquet."""
+    """Paths, globs, Hub files or GitHub files: JSON Lines, JSON, CSV, Excel or Parquet."""
     max_rows: Size | None = None
     """Collect at most this many of its distinct dialogues."""
     group: str | None = None
@@ -144,9 +147,7 @@ class KeuralRecipe(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = [source.name for source in self.sources]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two sources are named {repeated[0]}")
+        require_distinct(source.name for source in self.sources)
         if unknown := [source.group for source in self.sources if source.group and source.group not in self.group_rows]:
             raise ValueError(f"group_rows has no limit for the group {unknown[0]}")
         if self.validation_share + self.test_share >= 1:

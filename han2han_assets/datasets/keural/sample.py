@@ -13,12 +13,21 @@ from han2han_assets.datasets.synthetic_chat import exchange
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
 _BENCHMARK = "합성 평가 문항: 바다의 물은 왜 짜고 강물은 왜 짜지 않습니까?"
+_ASKED, _ANSWERED = {"role": USER, "content": "이것은 무엇인가요?"}, {"role": ASSISTANT, "content": "모릅니다."}
+_ODD = [
+    {"messages": "대화가 아닌 글"},
+    {"messages": [_ASKED | {"role": "narrator"}, _ANSWERED]},
+    {"messages": [{"role": USER, "content": [{"type": "image_url"}]}, _ANSWERED]},
+    {"messages": [_ASKED, _ANSWERED], "label": False},
+    {"messages": [_ASKED, {**_ANSWERED, "weight": 0}]},
+]
 
 
 def write(folder: Path) -> dict[str, Any]:
     rng = random.Random(4)
     chats = [_dialogue(*exchange(rng), *(exchange(rng) if number % 3 else ())) for number in range(1400)]
-    pl.DataFrame({"messages": chats + _flawed(rng)}).write_ndjson(folder / "synthetic_chat.jsonl")
+    rows = [*({"messages": turns} for turns in chats + _flawed(rng)), *_ODD]
+    (folder / "synthetic_chat.jsonl").write_text("\n".join(map(json.dumps, rows)) + "\n", encoding="utf-8")
     pairs = [exchange(rng) for _ in range(1100)]
     pl.DataFrame([*pairs, pairs[0]], ["Q", "A"], orient="row").write_csv(folder / "synthetic_qa.csv")
     english = [dict(zip(("instruction", "output"), exchange(rng, "en"), strict=True)) for _ in range(600)]

@@ -8,7 +8,8 @@ import polars as pl
 from han2han_assets.datasets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.datasets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
 from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader, unread
-from han2han_assets.datasets.pool.recipe import Leakage, PoolRecipe
+from han2han_assets.datasets.pool.recipe import LEAKAGE_ROLES, PoolRecipe, Source
+from han2han_assets.datasets.pool.sources import is_own, origins, pin_documents, read_documents
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
@@ -19,6 +20,16 @@ from han2han_assets.pipeline.repeats import earlier_copy
 from han2han_assets.pipeline.steps import Add, Copy, Draw, Explode, Filter, Map, Steps, Survey, Tally
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.tokenizer import load_tokenizer
+
+REMEDIES = {
+    "not_public_domain": "Text under another licence goes under pool.sources, with its `license`.",
+    "no_year": "Give each source a `year`: a number, or the column that holds a date.",
+    "year_too_early": "Lower pool.min_year.",
+    "no_text": "Check pool.text_field, or the source's `text`.",
+    "length": "See pool.min_length, pool.max_length and pool.terminators.",
+    "script": "The pool needs text in both Hanja and Hangul. See pool.min_hanja_ratio.",
+    "target_round_trip": "Name a pool.tokenizer that has these characters.",
+}
 
 POOL = Dataset(
     name="pool",
@@ -33,10 +44,13 @@ POOL = Dataset(
     group="corpus",
     group_cap="max_corpus_share",
     names=("okhc_id", "url"),
+    origins=origins,
+    remedies=REMEDIES,
     measures=card.measures,
     redact=leakage.redact,
 )
-for role in Leakage.model_fields:
+POOL.input(pin_documents, "files")
+for role in LEAKAGE_ROLES:
     POOL.input(partial(inputs.pin_private, role), role, held_out=True)
 
 target, year = pl.col("target"), pl.col("year")
@@ -45,16 +59,17 @@ target, year = pl.col("target"), pl.col("year")
 @POOL.source(columns=DOCUMENT, nullable=("text", "year"), counted_as="documents")
 def raw_okhc(file: Pin, text_field: str) -> Iterator[pl.DataFrame]:
     """One row is a document in the input files."""
-    return okhc.read_documents(file.path, text_field)
+    return read_documents(file) if file.options else okhc.read_documents(file, text_field)
 
 
 @POOL.stage(raw_okhc, nullable=("text",))
-def pd_documents(raw_okhc: Table, min_year: int) -> Steps:
-    """One row is a Public Domain document whose year is known and late enough, and the first such with its id."""
+def pd_documents(raw_okhc: Table, min_year: int, sources: list[Source]) -> Steps:
+    """One row is a Public Domain or own document whose year is known and late enough, and the first with its id."""
     copyright_, first = pl.col("copyright"), pl.col("first_copy")
-    usable_id = pl.when(copyright_ == okhc.PUBLIC_DOMAIN, year >= min_year).then("okhc_id")
+    admitted = (copyright_ == okhc.PUBLIC_DOMAIN) | is_own(sources)
+    usable_id = pl.when(admitted, year >= min_year).then("okhc_id")
     return [
-        Filter("not_public_domain", "not Public Domain", copyright_ != okhc.PUBLIC_DOMAIN, why=copyright_),
+        Filter("not_public_domain", "not Public Domain", ~admitted, why=copyright_),
         Filter("no_year", "no year", year.is_null()),
         Filter("year_too_early", f"year before {min_year}", year < min_year, why=pl.format(f"{{}} < {min_year}", year)),
         earlier_copy(raw_okhc, usable_id, named_by=pl.format("{}, line {}", "file", "line")),

@@ -1,5 +1,6 @@
 """The pool's part of the dataset card, and the figures behind it."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 import polars as pl
@@ -11,10 +12,11 @@ from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.datasets.token_counts import count_tokens
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.dataset import Column
 from han2han_assets.pipeline.steps import Map, Value
 from han2han_assets.release.card import CardSection
 from han2han_assets.release.counts import counts_of
-from han2han_assets.release.markdown import FUNNEL, columns_table, paragraphs, table
+from han2han_assets.release.markdown import FUNNEL, columns_table, escape, paragraphs, table
 
 # The card's later counts depend on its private leakage inputs.
 PUBLISHED = {
@@ -33,6 +35,12 @@ PUBLISHED = {
     "target_round_trip": 19_682,
     "transcription_round_trip": 0,
     "tokenizer_checked": 515_731,
+}
+_OF_SOURCES = {
+    "source": "The source's name",
+    "corpus": "The source's name",
+    "okhc_id": "The source's name with the document's id in it",
+    "copyright": "The source's licence",
 }
 _LEAKAGE = {
     "ledger": ("ledger of used documents", "ledger"),
@@ -66,11 +74,11 @@ def describe(build: Build) -> CardSection:
     ]
     card = paragraphs(
         "Sentences printed in mixed Hanja and Hangul, each paired with a reading in Hangul alone.",
-        columns_table(COLUMNS, PAIR),
+        columns_table(_columns(recipe), PAIR),
         f"The readings were made by {_reader(recipe)}. Hanja left unread in the sentences that passed the tokenizer "
         f"check: {counts['unread_hanja']:,}.",
         "### Copyright field",
-        "Only text marked Public Domain is used.",
+        _admitted(recipe),
         table(["corpus", "value", "documents"], [row.values() for row in copyright_]),
         FUNNEL,
         "### Draw",
@@ -88,7 +96,26 @@ def describe(build: Build) -> CardSection:
     )
     leakage = {role: "checked" if done else "not checked" for role, done in checked.items()}
     facts = {"copyright": copyright_, "usable_by_corpus": usable, **splits, "leakage": leakage}
-    return CardSection(card, facts)
+    names = [*(["OKHC"] if recipe.files else []), *(source.name for source in recipe.sources)]
+    return CardSection(card, facts, title=f"Hanja-Hangul sentences from {', '.join(names)}" if recipe.sources else "")
+
+
+def _admitted(recipe: PoolRecipe) -> str:
+    if not recipe.sources:
+        return "Only text marked Public Domain is used."
+    own = (
+        f"The text of {escape(', '.join(source.name for source in recipe.sources))} is used on the terms stated for it."
+    )
+    return f"{own} Of the files in the OKHC layout, only text marked Public Domain is used." if recipe.files else own
+
+
+def _columns(recipe: PoolRecipe) -> dict[str, Column]:
+    """Return the columns as they are filled from the recipe's sources."""
+    own = {
+        name: f"{text}, or {COLUMNS[name].description.replace('The', 'the', 1)}" if recipe.files else text
+        for name, text in _OF_SOURCES.items()
+    }
+    return COLUMNS | {name: replace(COLUMNS[name], description=text) for name, text in own.items() if recipe.sources}
 
 
 def measures(tokenizer: Pin) -> dict[str, Value]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.datasets.pool.twins import Twins
-from han2han_assets.errors import UserError
+from han2han_assets.errors import TooFewRowsError
 from han2han_assets.once import once
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.draws import draw_keys
@@ -26,8 +26,10 @@ def shuffled_documents(sentences: Table, seed: int) -> pl.DataFrame:
 
 
 def draw_eval(sentences: Table, size: int, seed: int) -> pl.Series:
+    if not len(sentences):
+        raise TooFewRowsError("The data is too small: no sentence is usable.")
     if len(sentences) < size:
-        raise UserError(
+        raise TooFewRowsError(
             f"The data is too small: {len(sentences):,} sentences are usable, so pool.eval_size ({size:,}) can be at "
             f"most {len(sentences):,}, and less to leave documents for pool.train_size. Lower both, or add files."
         )
@@ -50,7 +52,7 @@ def draw_train(sentences: Table, held_out: Table, twins: Twins, size: int, max_s
         left = dict(queue.group_by("corpus").agg(free.sum()).rows())
         if sum(min(count, cap_of(size, max_share)) for count in left.values()) < size:
             if queue["compared"].all():
-                raise UserError(
+                raise TooFewRowsError(
                     shortfall(list(left.values()), size, max_share, sum(usable.values()) - sum(left.values()))
                 )
             wanted = pl.lit(True)  # so that the message can give exact limits

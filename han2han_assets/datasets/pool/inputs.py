@@ -8,12 +8,13 @@ from han2han_assets.datasets.pool.reader import column_reader
 from han2han_assets.datasets.pool.recipe import PRIVATE, Leakage
 from han2han_assets.inputs.pins import Pins
 from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.pipeline.file_keys import pin_files
 
 
 def pin_private(role: str, resolver: Resolver, leakage: Leakage) -> Pins:
     """Pin one of the leakage inputs, under a name that says nothing."""
-    pins = resolver.files(f"pool.leakage.{role}", getattr(leakage, role))
-    return tuple(pin.model_copy(update={"name": PRIVATE, "repository": None}) for pin in pins)
+    pins = pin_files(resolver, f"pool.leakage.{role}", getattr(leakage, role), leakage.charset, leakage.rows)
+    return tuple(pin.model_copy(update={"name": PRIVATE, "repository": None, "private": True}) for pin in pins)
 
 
 def preflight(

@@ -6,6 +6,8 @@ import polars as pl
 from han2han_assets.datasets.pool import leakage, rules
 from han2han_assets.datasets.pool.draw import cap_of
 from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
+from han2han_assets.datasets.pool.recipe import Source
+from han2han_assets.datasets.pool.sources import is_own
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.datasets.token_counts import SPOT_CHECKS
 from han2han_assets.inputs.pins import Pin, Pins
@@ -81,9 +83,11 @@ def documents_together(rows: Table) -> Finding:
     return rows.read(*_SENTENCE).filter((document != document.shift()) & ~document.is_first_distinct())
 
 
-def public_domain(rows: Table) -> Finding:
-    """Every sentence is from a Public Domain document."""
-    return rows.read("okhc_id", "copyright").filter(pl.col("copyright") != PUBLIC_DOMAIN)
+def public_domain(rows: Table, sources: list[Source]) -> Finding:
+    """Every sentence is from a Public Domain document, or from one of the recipe's own sources."""
+    return rows.read("okhc_id", "corpus", "source", "copyright").filter(
+        pl.col("copyright") != PUBLIC_DOMAIN, ~is_own(sources)
+    )
 
 
 def year_in_range(rows: Table, min_year: int) -> Finding:

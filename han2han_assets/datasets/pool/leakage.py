@@ -9,10 +9,10 @@ import polars as pl
 
 from han2han_assets.datasets.pool.ledger import load_ledger
 from han2han_assets.errors import UserError
+from han2han_assets.inputs.frames import read_rows, require
 from han2han_assets.inputs.lines import read_text
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.records import has_rows
-from han2han_assets.inputs.rows import read_rows, require
 from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.once import once
 from han2han_assets.pipeline.steps import Map, Value
@@ -107,14 +107,12 @@ def redact(
 
 def _texts(file: Pin) -> pl.Series:
     file.verify()
-    if has_rows(file.path):
-        rows = pl.concat(read_rows(file.path, ["text"]))
+    if has_rows(file):
+        rows = pl.concat(read_rows(file, ["text"]))
         require(file.path, rows, pl.col("text").is_not_null(), "the row has no `text`.")
         texts = rows["text"]
-    elif "\0" in (text := read_text(file.path)):
-        raise UserError(f"{file.path} is not UTF-8 text. Save the file as UTF-8.")
     else:
-        texts = pl.Series([text.replace("\r", "\n")])
+        texts = pl.Series([read_text(file)])
     if not texts.str.contains(r"\S").any():
         raise UserError(f"{file.path} has no text. Fill it, or take it out of pool.leakage.")
     return texts

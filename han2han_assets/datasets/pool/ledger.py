@@ -5,15 +5,17 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from han2han_assets.inputs.frames import read_rows, require
+from han2han_assets.inputs.headers import no_column
 from han2han_assets.inputs.lines import bad_line
 from han2han_assets.inputs.pins import Pin, Pins
-from han2han_assets.inputs.records import field_names, first_record, read_records
-from han2han_assets.inputs.rows import read_rows, require
+from han2han_assets.inputs.records import read_records
 from han2han_assets.once import once
 from han2han_assets.text.chat import is_blank
 from han2han_assets.text.overlap import References
 from han2han_assets.text.same_text import Keys
 
+_COLUMNS = ("url", "text")
 _MEANT = dict.fromkeys(("text", "body", "content", "본문", "내용"), "text") | dict.fromkeys(
     ("url", "link", "uri"), "url"
 )
@@ -61,15 +63,17 @@ def page_of(urls: pl.Series) -> pl.Series:
 
 def _read(file: Pin) -> pl.DataFrame:
     file.verify()
-    rows = pl.concat(read_rows(file.path, ["url", "text"], optional=("url", "text")))
+    rows = pl.concat(read_rows(file, _COLUMNS, optional=_COLUMNS))
     # A column under another name would be ignored, and its documents let through.
-    for line, record in read_records(file.path) if any(rows.null_count().row(0)) else ():
+    for line, record in read_records(file, _COLUMNS) if any(rows.null_count().row(0)) else ():
         for key, value in record.items():
             if value and (name := _MEANT.get(key.lower())) and name not in record:
                 raise bad_line(
                     file.path, line, f"the row has `{key}` but no `{name}`. Put the {name} itself under `{name}`."
                 )
-    columns = field_names(first_record(file.path))
+    line, first = next(read_records(file, _COLUMNS))
+    if first.keys().isdisjoint(_COLUMNS):
+        raise bad_line(file.path, line, f"a ledger needs `url` or `text`, but {no_column(file, first, 'url')}")
     filled = ~is_blank(pl.col("url")) | ~is_blank(pl.col("text"))
-    require(file.path, rows, filled, f"a ledger row needs `url` or `text`. The first has: {columns}.")
+    require(file.path, rows, filled, "a ledger row needs `url` or `text`.")
     return rows.drop("line")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import polars as pl
 
-from han2han_assets.inputs.rows import read_rows, require
+from han2han_assets.errors import UserError
+from han2han_assets.inputs.frames import MissingColumnError, read_rows, require
+from han2han_assets.inputs.pins import InputFile
 
 PUBLIC_DOMAIN = "Public Domain"
 
@@ -16,12 +17,16 @@ _ORIGINAL_LABEL = r"(?m)^[ \t\ufeff]*원문\s*[:：]\s*"
 _TRANSLATION = r"(?s)번역문\s*[:：].*?(원문\s*[:：]\s*|$)"
 
 
-def read_documents(path: Path, text_field: str) -> Iterator[pl.DataFrame]:
+def read_documents(file: InputFile, text_field: str) -> Iterator[pl.DataFrame]:
     """The text of a document that is not Public Domain is blanked here, so it is never stored."""
     # The year is read as text, since files have 1920, 1920.0 and "1920".
     written, year = pl.col("written"), pl.col("year")
     is_year = (written == "") | (year.abs() < 10_000) & (year == year.floor())
-    for rows in read_rows(path, [*_METADATA, text_field]):
+    try:
+        frames, path = read_rows(file, [*_METADATA, text_field]), file.path
+    except MissingColumnError as error:
+        raise UserError(f"{error} Texts and tables that are not in the OKHC layout go under pool.sources.") from None
+    for rows in frames:
         rows = rows.with_columns(
             pl.col("source", "url", "copyright").fill_null(""), written=year.fill_null("").str.strip_chars()
         )

@@ -1,7 +1,7 @@
 """The `pool` section of the recipe. Each default is the card's value."""
 
 import unicodedata
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
@@ -9,19 +9,16 @@ from han2han_assets.datasets.pool.reader import BUILT_IN
 from han2han_assets.inputs.upstreams import OKHC
 from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
-from han2han_assets.pipeline.section import (
+from han2han_assets.pipeline.file_keys import (
     IMPORT_PATH,
     Files,
-    Keys,
+    Format,
     MaybeLocal,
-    Section,
-    Share,
-    Size,
     SomeFiles,
     TokenizerName,
-    Whole,
     import_path,
 )
+from han2han_assets.pipeline.section import Section, Share, Size, SourceName, Terms, Whole, require_distinct
 
 CARD_FILES = OKHC.files(
     *(f"news_archive_part_{part:03}_of_003.jsonl" for part in range(1, 4)),
@@ -29,6 +26,7 @@ CARD_FILES = OKHC.files(
     *(f"newslibrary_part_{part:03}_of_150.jsonl" for part in range(1, 11)),
 )
 PRIVATE = "(private)"  # in place of a leakage input's name
+LEAKAGE_ROLES = ("ledger", "eval_sentences", "articles", "demo_article")
 CARD_TOKENIZER = "cadazar/han2han-rl"
 
 
@@ -50,7 +48,37 @@ def _overrides(readings: dict[str, str]) -> dict[str, str]:
     return readings
 
 
-class Leakage(Keys):
+class Reading(Terms):
+    """All that decides how a source's files become documents."""
+
+    name: SourceName
+    """Its `corpus` and `source`, and the start of its ids."""
+    layout: Literal["text", "columns"]
+    """`text`: each file is a document. `columns`: each row of a table is."""
+    text: str = "text"
+    """The column with the document's text."""
+    year: Annotated[Whole, Field(lt=10_000)] | str | None = None
+    """A number, or the column with a year or a date: by default `year` or `date`. For texts, a number or `name`."""
+    id: str | None = None
+    """The column with the document's id: by default `id`. A document without one gets a hash of its text."""
+    url: str | None = None
+    """The column with the document's address: by default `url`."""
+
+    @model_validator(mode="after")
+    def _keys_fit_the_layout(self) -> Self:
+        if self.layout == "text" and (self.text != "text" or self.id or self.url):
+            raise ValueError("layout `text` has no columns, so it takes no `text`, `id` or `url`")
+        if self.layout == "text" and isinstance(self.year, str) and self.year != "name":
+            raise ValueError("with layout `text`, `year` is a number, or `name` for the date in each file's name")
+        return self
+
+
+class Source(Format, Reading):
+    files: SomeFiles
+    """Paths, globs or Hub files. For texts, a folder stands for all the .txt files in and below it."""
+
+
+class Leakage(Format):
     ledger: Files = Field(default_factory=list)
     """Documents that were already used: rows with `url`, `text` or both."""
     eval_sentences: Files = Field(default_factory=list)
@@ -64,10 +92,12 @@ class Leakage(Keys):
 class PoolRecipe(Section):
     """The Hanja-Hangul sentence pool."""
 
-    source_keys = ("files", "tokenizer", "text_field", "leakage")
+    source_keys = ("files", "sources", "tokenizer", "text_field", "leakage")
 
-    files: SomeFiles = CARD_FILES
+    files: Files = Field(default=list(CARD_FILES))
     """Files in the OKHC layout: paths, globs or Hub files, read in this order."""
+    sources: list[Source] = Field(default_factory=list)
+    """Corpora in other layouts. Unless `files` is given too, only these are read."""
     tokenizer: TokenizerName = CARD_TOKENIZER
     """A Hub id, a folder or a tokenizer.json."""
     text_field: Annotated[str, Field(pattern=r"^[\w -]+(\.[\w -]+)*$"), AfterValidator(_not_a_metadata_field)] = (
@@ -109,7 +139,23 @@ class PoolRecipe(Section):
 
     def portable(self, sample: bool = False) -> dict[str, Any]:
         keys = super().portable(sample)
-        return keys | ({} if sample else {"leakage": {role: [PRIVATE] * len(files) for role, files in self.leakage}})
+        leakage = {role: [PRIVATE] * len(getattr(self.leakage, role)) for role in LEAKAGE_ROLES}
+        return keys if sample else keys | {"leakage": leakage}
+
+    def reads_the_cards_files(self) -> bool:
+        return not self.sources and super().reads_the_cards_files()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sources_replace_the_default_files(cls, keys: Any) -> Any:
+        return {"files": []} | keys if isinstance(keys, dict) and keys.get("sources") else keys
+
+    @model_validator(mode="after")
+    def _has_documents(self) -> Self:
+        if not self.files and not self.sources:
+            raise ValueError("pool.files or pool.sources must name a file")
+        require_distinct(source.name for source in self.sources)
+        return self
 
     @model_validator(mode="after")
     def _lengths_in_order(self) -> Self:

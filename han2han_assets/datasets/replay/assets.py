@@ -9,8 +9,8 @@ from han2han_assets.datasets import masking
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.datasets.replay import card, invariants, sample, turns
 from han2han_assets.datasets.replay.recipe import ReplayRecipe
+from han2han_assets.inputs.frames import read_rows
 from han2han_assets.inputs.pins import Pin, Pins
-from han2han_assets.inputs.rows import read_rows
 from han2han_assets.inputs.upstreams import INSTRUCTIONS
 from han2han_assets.korean.scripts import WHITESPACE
 from han2han_assets.pipeline.dataset import Dataset, Export
@@ -31,7 +31,7 @@ REPLAY = Dataset(
     published={"empty": 0},
     group="constituent",
 )
-REPLAY.input(partial(turns.pin_files, "replay.files", INSTRUCTIONS, "open_kor_instructions"), "files")
+REPLAY.input(partial(turns.pin_labelled, "replay.files", INSTRUCTIONS, "open_kor_instructions"), "files")
 TAGS = {SYSTEM: "<sys>", USER: "<usr>", ASSISTANT: "<bot>"}
 
 text = pl.col("text")
@@ -40,7 +40,7 @@ text = pl.col("text")
 @REPLAY.source(columns=("text", "constituent"), counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is a conversation in the input files, with a tag before each turn."""
-    for rows in read_rows(file.path, ["text", "source"], optional=["source"]):
+    for rows in read_rows(file, ["text", "source"], optional=["source"]):
         yield rows.select("line", text.fill_null(""), constituent=pl.col("source").fill_null("unnamed"))
 
 

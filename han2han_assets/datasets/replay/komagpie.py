@@ -10,8 +10,8 @@ from han2han_assets.datasets import masking
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.datasets.replay import card, invariants, sample, turns
 from han2han_assets.datasets.replay.recipe import KomagpieRecipe
+from han2han_assets.inputs.frames import read_rows
 from han2han_assets.inputs.pins import Pin, Pins
-from han2han_assets.inputs.rows import read_rows
 from han2han_assets.inputs.upstreams import KOMAGPIE as UPSTREAM
 from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.steps import Draw, Steps
@@ -30,14 +30,14 @@ KOMAGPIE = Dataset(
     measures=card.measures,
     write_sample=sample.write_komagpie,
 )
-KOMAGPIE.input(partial(turns.pin_files, "komagpie.files", UPSTREAM, "komagpie"), "files")
+KOMAGPIE.input(partial(turns.pin_labelled, "komagpie.files", UPSTREAM, "komagpie"), "files")
 NO_INSTRUCTION = pl.lit(None, pl.String)
 
 
 @KOMAGPIE.source(columns=(USER, ASSISTANT), nullable=(USER, ASSISTANT), counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is an instruction and its output in the input files."""
-    for rows in read_rows(file.path, ["instruction", "output"]):
+    for rows in read_rows(file, ["instruction", "output"]):
         yield rows.rename({"instruction": USER, "output": ASSISTANT})
 
 

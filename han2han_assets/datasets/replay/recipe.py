@@ -6,7 +6,8 @@ from pydantic import Field
 
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.inputs.upstreams import INSTRUCTIONS, KOMAGPIE
-from han2han_assets.pipeline.section import Section, Share, Size, SomeFiles, Whole
+from han2han_assets.pipeline.file_keys import SomeFiles
+from han2han_assets.pipeline.section import Section, Share, Size, Whole
 
 GENERIC_PROMPTS = [
     "당신은 도움이 되는 한국어 어시스턴트입니다.",

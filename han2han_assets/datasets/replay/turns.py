@@ -6,13 +6,14 @@ import polars as pl
 from pydantic import BaseModel
 
 from han2han_assets.datasets.masking import Masks, mask_steps
-from han2han_assets.errors import UserError
+from han2han_assets.errors import TooFewRowsError
 from han2han_assets.inputs.pins import Pins
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.inputs.upstreams import Upstream, known
 from han2han_assets.korean.scripts import BROKEN, WHITESPACE
 from han2han_assets.pipeline.batch import Batch
 from han2han_assets.pipeline.dataset import Column
+from han2han_assets.pipeline.file_keys import Entries, pin_files
 from han2han_assets.pipeline.steps import Add, Filter, Map, Steps, Tally
 from han2han_assets.release.licenses import LOCAL
 from han2han_assets.storage.table import ROW, Table
@@ -53,11 +54,18 @@ class Labels(BaseModel):
     source: str = ""
 
 
-def pin_files(
-    key: str, upstream: Upstream, source: str, resolver: Resolver, files: list[str], copy_of: str | None
+def pin_labelled(
+    key: str,
+    upstream: Upstream,
+    source: str,
+    resolver: Resolver,
+    files: Entries,
+    charset: str | None,
+    rows: str | None,
+    copy_of: str | None,
 ) -> Pins:
     """Pin each file with its rows' `source`. Only the card's `upstream` and its copies get the card's name for it."""
-    origins = {file: file.repository or copy_of for file in resolver.files(key, files)}
+    origins = {file: file.repository or copy_of for file in pin_files(resolver, key, files, charset, rows)}
     names = {file: source if known(origin) is upstream else origin or LOCAL for file, origin in origins.items()}
     return tuple(file.with_options(Labels(source=name)) for file, name in names.items())
 
@@ -80,7 +88,7 @@ def shuffled(rows: Table, seed: int) -> pl.Series:
 
 def first_of(order: pl.Series, size: int, key: str) -> pl.Series:
     if len(order) < size:
-        raise UserError(
+        raise TooFewRowsError(
             f"The data is too small for {key} ({size:,}): it can be at most {len(order):,}. Lower it, or add files."
         )
     return order.head(size)

@@ -11,10 +11,11 @@ from han2han_assets.datasets.rlhf import card, invariants, rules, sample
 from han2han_assets.datasets.rlhf.columns import COLUMNS, RELEASED
 from han2han_assets.datasets.rlhf.recipe import RlhfRecipe
 from han2han_assets.datasets.token_counts import count_tokens
+from han2han_assets.inputs.frames import read_rows
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
-from han2han_assets.inputs.rows import read_rows
 from han2han_assets.pipeline.dataset import Dataset, Document, Export
+from han2han_assets.pipeline.file_keys import Entries, pin_files
 from han2han_assets.pipeline.repeats import earlier_copy
 from han2han_assets.pipeline.steps import Add, Filter, Map, Steps, Survey
 from han2han_assets.release.licenses import LOCAL
@@ -43,15 +44,22 @@ class Labels(BaseModel):
 
 
 @RLHF.input
-def files(resolver: Resolver, files: list[str], source_dataset: str | None, copy_of: str | None) -> Pins:
-    pins, local = resolver.files("rlhf.files", files), source_dataset or copy_of or LOCAL
+def files(
+    resolver: Resolver,
+    files: Entries,
+    charset: str | None,
+    rows: str | None,
+    source_dataset: str | None,
+    copy_of: str | None,
+) -> Pins:
+    pins, local = pin_files(resolver, "rlhf.files", files, charset, rows), source_dataset or copy_of or LOCAL
     return tuple(pin.with_options(Labels(source_dataset=pin.repository or local)) for pin in pins)
 
 
 @RLHF.source(columns=(*FIELDS, "source_dataset"), nullable=FIELDS, counted_as="rows")
 def raw(file: Pin) -> Iterator[pl.DataFrame]:
     """One row is an instruction, its input and its output in the input files."""
-    for rows in read_rows(file.path, FIELDS, optional=["input"]):
+    for rows in read_rows(file, FIELDS, optional=["input"]):
         yield rows.with_columns(source_dataset=pl.lit(file.options_as(Labels).source_dataset))
 
 

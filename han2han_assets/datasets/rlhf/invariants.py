@@ -9,6 +9,7 @@ from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.findings import Finding, at_most, counted
 from han2han_assets.pipeline.repeats import repeats
+from han2han_assets.pipeline.shortage import where_rows_went
 from han2han_assets.pipeline.steps import Map
 from han2han_assets.storage.table import ROW, Table
 
@@ -49,7 +50,8 @@ def no_unmasked_pii(rows: Table, mask: Masks) -> Finding:
 def counts_add_up(rows: Table, raw: Table, build: Build) -> Finding:
     """The raw rows are the kept rows plus every filter's drops, and there are kept rows."""
     dropped = sum(part.height for name in build.dataset.stages for part in build.table(name).dropped())
-    return counted(rows.count(), len(raw) - dropped, "rows", None if len(rows) else "Every row was dropped.")
+    problem = None if len(rows) else f"Every row was dropped. {where_rows_went(build, rows.name)}"
+    return counted(rows.count(), len(raw) - dropped, "rows", problem)
 
 
 ALL = (

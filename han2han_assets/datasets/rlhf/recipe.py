@@ -2,7 +2,8 @@
 
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.inputs.upstreams import RLHF
-from han2han_assets.pipeline.section import Section, Share, Size, SomeFiles, TokenizerName, Whole
+from han2han_assets.pipeline.file_keys import SomeFiles, TokenizerName
+from han2han_assets.pipeline.section import Section, Share, Size, Whole
 
 
 class RlhfRecipe(Section):

@@ -64,6 +64,6 @@ def _loss(text: str, back: str) -> str | None:
 def load_tokenizer(pin: Pin) -> Tokenizer:
     pin.verify()
     try:
-        return Tokenizer(read_text(pin.path))
+        return Tokenizer(read_text(pin))
     except ValueError as error:
         raise UserError(f"{pin.path} is not a usable tokenizer.json: {str(error)[:200]}") from None

@@ -9,6 +9,7 @@ from han2han_assets.datasets.keural import turns
 from han2han_assets.datasets.keural.layouts import read_dialogues
 from han2han_assets.datasets.keural.recipe import Reading
 from han2han_assets.errors import UserError
+from han2han_assets.inputs.pins import InputFile
 from han2han_assets.text.chat import MESSAGES
 from han2han_assets_tests.support import write_jsonl
 
@@ -23,7 +24,10 @@ def structured(dialogues):
 
 def read(path, layout, **keys):
     return structured(
-        [found for _, found in read_dialogues(path, Reading(name="s", layout=layout, lang="en", **keys), 4)]
+        [
+            found
+            for _, found in read_dialogues(InputFile(path=path), Reading(name="s", layout=layout, lang="en", **keys), 4)
+        ]
     )
 
 

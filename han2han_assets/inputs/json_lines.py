@@ -8,23 +8,28 @@ from typing import Any
 
 import polars as pl
 
+from han2han_assets.errors import UserError
 from han2han_assets.inputs.lines import Block, bad_line, read_blocks
+from han2han_assets.inputs.pins import InputFile
 
 Fields = Sequence[str]  # each is read as text; `a.b` reaches into an object
 
 MAX_NESTING = 1000  # about: Python and Polars each stop near it
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+# A fraction stays the text that it was written as: version 1.10 is not 1.1.
+DECODER = json.JSONDecoder(parse_constant=lambda _: None, parse_float=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_json_lines(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
+def read_json_lines(file: InputFile, fields: Fields) -> Iterator[pl.DataFrame]:
     """Frames with a column for each field and the `line` of each row."""
-    return (parse_block(block, fields) for block in read_blocks(path))
+    return (parse_block(block, fields) for block in read_blocks(file))
 
 
 def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
     try:
         rows = _parse(block.data, fields)
+        if _may_respell_numbers(block, rows):
+            rows = _parse_line_by_line(block, fields)
     except pl.exceptions.PolarsError:
         rows = _parse_line_by_line(block, fields)
     if rows.height == block.line_count:
@@ -37,18 +42,26 @@ def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
 
 
 def decode(path: Path, line: int, text: str) -> Any:
-    """Python's reading of JSON, which also takes NaN (as null) and lone surrogates."""
+    """Return Python's reading of JSON, which also takes NaN (as null) and lone surrogates."""
     try:
-        return _DECODER.decode(text.removeprefix("\ufeff"))
-    except json.JSONDecodeError as error:
-        problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})."
-        at_the_end = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-        problem += " Is the file cut off?" * at_the_end
-        raise bad_line(path, line + error.lineno - 1, problem) from None
-    except RecursionError:
-        raise bad_line(path, line, f"nested deeper than the limit of about {MAX_NESTING:,} levels.") from None
-    except ValueError:
-        raise bad_line(path, line, "holds a number with too many digits.") from None
+        return DECODER.decode(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise not_json(path, line, error) from None
+
+
+def not_json(path: Path, line: int, error: Exception) -> UserError:
+    """Return the refusal of a text that starts on this line."""
+    if isinstance(error, RecursionError):
+        return bad_line(path, line, f"nested deeper than the limit of about {MAX_NESTING:,} levels.")
+    if not isinstance(error, json.JSONDecodeError):
+        return bad_line(path, line, "holds a number with too many digits.")
+    problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})."
+    return bad_line(path, line + error.lineno - 1, f"{problem} Is the file cut off?" if ends_early(error) else problem)
+
+
+def ends_early(error: json.JSONDecodeError) -> bool:
+    """Return whether more text could mend the error: it may be in the middle of a word or of an escape."""
+    return error.pos >= len(error.doc.rstrip()) - len("-Infinity") or error.msg.startswith("Unterminated")
 
 
 def decode_object(path: Path, line: int, text: str) -> dict[str, Any]:
@@ -64,7 +77,7 @@ def well_formed(text: str) -> str:
 
 def encode(row: object) -> bytes:
     """One line that Polars accepts."""
-    return well_formed(json.dumps(row, ensure_ascii=False)).encode()
+    return well_formed(json.dumps(row, ensure_ascii=False, default=str)).encode()
 
 
 def lookup(row: object, field: str) -> object:
@@ -112,6 +125,14 @@ def _parse_line_by_line(block: Block, fields: Fields) -> pl.DataFrame:
                 except pl.exceptions.PolarsError:
                     raise bad_line(block.path, number, f"`{field}` is not text inside an object.") from None
         raise
+
+
+def _may_respell_numbers(block: Block, rows: pl.DataFrame) -> bool:
+    """Return whether a text field holds a JSON fraction, which Polars writes in its own way."""
+    numeric = rows.select(pl.exclude("year", "id").str.contains(r"^-?[0-9][0-9.]*$").any())
+    keys = [re.escape(column.name.rpartition(".")[2]) for column in numeric if column.item()]
+    escaped = r"(?:\\u[0-9a-fA-F]{4})+"
+    return bool(keys and re.search(rf'"(?:{"|".join([*keys, escaped])})"\s*:\s*-?\d+[.eE]'.encode(), block.data))
 
 
 def _refuse_nested_text(block: Block, rows: pl.DataFrame) -> None:

@@ -1,0 +1,98 @@
+"""Reads the declared fields of any table as a stream of Polars frames."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from han2han_assets.errors import UserError
+from han2han_assets.inputs import json_lines
+from han2han_assets.inputs.headers import no_column, respelled
+from han2han_assets.inputs.json_lines import Fields, lookup
+from han2han_assets.inputs.lines import Block, bad_line
+from han2han_assets.inputs.pins import InputFile
+from han2han_assets.inputs.records import BATCH_ROWS, as_written, format_of, open_parquet, read_records
+
+_BATCH_BYTES = 8 << 20
+
+
+class MissingColumnError(UserError):
+    pass
+
+
+def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -> Iterator[pl.DataFrame]:
+    """Yield frames with a text column for each field, and `line`: where the row starts, or its number.
+
+    The file must have a row, and each field that is not `optional` must occur in it.
+    """
+    kind, (line, first) = format_of(file), next(as_written(file, fields), (0, None))
+    if first is None:
+        raise UserError(f"{file.path} has no rows.")
+    record = respelled(first, fields)
+    for field in (field for field in fields if field not in optional and lookup(record, field) is ...):
+        # Only in JSON may a later row have more keys.
+        if "json" not in kind or all(lookup(each, field) is ... for _, each in read_records(file, fields)):
+            raise MissingColumnError(str(bad_line(file.path, line, no_column(file, record, field))))
+    if kind not in ("jsonl", "parquet") or file.rows or record != first:
+        return _read_as_json(file, fields)
+    return json_lines.read_json_lines(file, fields) if kind == "jsonl" else _read_parquet(file.path, fields)
+
+
+def require(path: Path, rows: pl.DataFrame, condition: pl.Expr, problem: str) -> None:
+    """Stop at the first row where `condition` is not true."""
+    if (bad := rows.select(pl.col("line").filter(~condition.fill_null(False)))).height:
+        raise bad_line(path, bad.item(0, 0), problem)
+
+
+def _read_as_json(file: InputFile, fields: Fields) -> Iterator[pl.DataFrame]:
+    """Go through the JSON Lines parser, so that every format is typed by the same rules."""
+    keys = {field.partition(".")[0] for field in fields}
+    rows = (
+        (line, json_lines.encode({key: row[key] for key in keys & row.keys()}))
+        for line, row in read_records(file, fields)
+    )
+    while batch := _some(rows):
+        block = Block(file.path, batch[0][0], len(batch), b"\n".join(data for _, data in batch))
+        yield json_lines.parse_block(block, fields).with_columns(line=pl.Series([line for line, _ in batch]))
+
+
+def _some(rows: Iterator[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    batch, size = [], 0
+    for row in islice(rows, BATCH_ROWS):
+        batch.append(row)
+        if (size := size + len(row[1])) > _BATCH_BYTES:
+            break
+    return batch
+
+
+def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
+    with open_parquet(path) as file:
+        shape = pl.DataFrame(file.schema_arrow.empty_table())
+        present = [field for field in fields if _is_text(path, shape, field)]
+        absent = {field: pl.lit(None, pl.String) for field in fields if field not in present}
+        line = 1
+        for batch in file.iter_batches(BATCH_ROWS, columns=list({field.split(".")[0] for field in present})):
+            lines = pl.int_range(line, line + batch.num_rows, eager=True).to_frame("line")
+            rows = pl.DataFrame(batch)
+            texts = [_as_text(path, rows, field) for field in present]
+            yield lines.with_columns(texts, **absent).select(*fields, "line")
+            line += batch.num_rows
+
+
+def _as_text(path: Path, rows: pl.DataFrame, field: str) -> pl.Series:
+    try:
+        return rows.select(json_lines.column(field).cast(pl.String)).to_series()
+    except pl.exceptions.PolarsError:
+        raise UserError(f"{path}: `{field}` is not UTF-8 text.") from None
+
+
+def _is_text(path: Path, shape: pl.DataFrame, field: str) -> bool:
+    """False if the field is absent."""
+    try:
+        dtype = shape.select(json_lines.column(field)).dtypes[0]
+    except pl.exceptions.PolarsError:
+        return False
+    if dtype.is_nested():
+        raise UserError(f"{path}: `{field}` is a list or an object, where text is expected.")
+    return True

@@ -1,0 +1,64 @@
+"""Finds the columns that are asked for under a file's own spelling, and says what it has when they are not there."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+from han2han_assets.inputs.pins import InputFile
+
+RawRow = dict[str, Any]
+
+
+@lru_cache(maxsize=1024)
+def folded(name: str) -> str:
+    """Return a name without what people do not see in it: case, stray spaces and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
+
+
+def respelled(record: RawRow, wanted: Collection[str]) -> RawRow:
+    """Return the record with the wanted fields spelt as they are asked for. `a.b` reaches into an object."""
+    for name in wanted:
+        if name in record:
+            continue
+        outer, _, inner = name.partition(".")
+        for asked in dict.fromkeys([name, outer]):
+            if asked not in record and (key := next((key for key in record if folded(key) == folded(asked)), None)):
+                record = {asked if each == key else each: value for each, value in record.items()}
+        if inner and name not in record and isinstance(record.get(outer), dict):
+            record = record | {outer: respelled(record[outer], [inner])}
+    return record
+
+
+def no_column(file: InputFile, record: RawRow, name: str) -> str:
+    """Return the message for a record that lacks a column."""
+    problem = f"there is no `{name}` column. Its columns are: {field_names(file, record)}."
+    lists = [key for key, value in record.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if holder := next(
+        (key for key in lists if name in respelled(record[key][0], [name.partition(".")[0], name])), None
+    ):
+        return f"{problem} The rows are in the list `{holder}`: add `rows: {holder}` beside its `files`."
+    close = difflib.get_close_matches(name, _names(file, record), 1)
+    return f"{problem} Did you mean {close[0]}?" if close else problem
+
+
+def field_names(file: InputFile, record: RawRow) -> str:
+    return ", ".join(_names(file, record))
+
+
+def quotable(file: InputFile, name: str) -> str:
+    """Return a name for a message. In a file without a header it is a cell of the first row, which may be private."""
+    like_a_name = (
+        r"[A-Za-z_][A-Za-z_;-]{0,39}[0-9]?" if file.private else r"(?!.*\d{4})\S{1,24}( \S{1,12}){0,2}(?<![.?!])"
+    )
+    return name if len(name) <= 4 or (re.fullmatch(like_a_name, name) and "@" not in name) else "…"
+
+
+def _names(file: InputFile, record: RawRow) -> list[str]:
+    names = []
+    for name, value in list(record.items())[:30]:
+        inner = list(value)[:3] if isinstance(value, dict) else []
+        names += [f"{quotable(file, name)}.{quotable(file, key)}" for key in inner] or [quotable(file, name)]
+    return names
