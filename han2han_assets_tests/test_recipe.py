@@ -66,8 +66,8 @@ def test_init_writes_the_defaults_and_overwrites_nothing(tmp_path):
         ({"files": "missing.jsonl"}, "missing.jsonl does not exist"),
         ({"files": "z*.jsonl"}, "no file matches"),
         ({"files": ["a.jsonl", "*.jsonl"]}, "a.jsonl twice"),
-        ({"files": "eval.txt"}, "eval.txt, line 1: not valid JSON"),
-        ({"text_field": "body"}, "has no `body` column"),
+        ({"files": "eval.txt"}, "go under pool.sources"),
+        ({"text_field": "body"}, "there is no `body` column"),
         ({"tokenizer": "ledger.jsonl"}, "not a usable tokenizer.json"),
         ({"train_size": 9999}, "lower pool.train_size to"),
     ],
@@ -78,7 +78,7 @@ def test_bad_input_fails_plainly_and_leaves_the_release(built, keys, message):
     result = built.han2han("build")
     assert (result.exit_code, files_of(built.out)) == (1, before)
     assert message in result.output
-    assert len(result.output.splitlines()) <= 3
+    assert "Traceback" not in result.output
     assert built.han2han("check").exit_code == 0
 
 

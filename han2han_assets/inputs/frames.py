@@ -8,17 +8,13 @@ import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs import json_lines
-from han2han_assets.inputs.headers import no_column, respelled
+from han2han_assets.inputs.headers import MissingColumnError, respelled
 from han2han_assets.inputs.json_lines import Fields, lookup
 from han2han_assets.inputs.lines import Block, bad_line
 from han2han_assets.inputs.pins import InputFile
 from han2han_assets.inputs.records import BATCH_ROWS, as_written, format_of, open_parquet, read_records
 
 _BATCH_BYTES = 8 << 20
-
-
-class MissingColumnError(UserError):
-    pass
 
 
 def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -> Iterator[pl.DataFrame]:
@@ -33,7 +29,7 @@ def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -
     for field in (field for field in fields if field not in optional and lookup(record, field) is ...):
         # Only in JSON may a later row have more keys.
         if "json" not in kind or all(lookup(each, field) is ... for _, each in read_records(file, fields)):
-            raise MissingColumnError(str(bad_line(file.path, line, no_column(file, record, field))))
+            raise MissingColumnError(file, line, record, field)
     if kind not in ("jsonl", "parquet") or file.rows or record != first:
         return _read_as_json(file, fields)
     return json_lines.read_json_lines(file, fields) if kind == "jsonl" else _read_parquet(file.path, fields)

@@ -13,7 +13,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.headers import RawRow, folded, quotable
+from han2han_assets.inputs.headers import MissingColumnError, RawRow, folded, quotable
 from han2han_assets.inputs.lines import MAX_LINE_BYTES, bad_line, read_blocks
 from han2han_assets.inputs.pins import InputFile
 
@@ -126,6 +126,8 @@ def _under_header(file: InputFile, grid: Grid, wanted: Collection[str]) -> Itera
     line, header = top[place]
     spellings = {folded(name): name for name in wanted}
     names = _numbered(name if name in wanted else spellings.get(folded(name), name.strip()) for name in header)
+    if not _hits(header, wanted):
+        raise MissingColumnError(file, line, dict.fromkeys(names), next(iter(wanted)))
     if repeated := [name for name in names if names.count(name) > 1 and name in wanted]:
         raise bad_line(file.path, line, f"the header names `{quotable(file, repeated[0])}` twice.")
     named = max(index for index, name in enumerate(header, 1) if name.strip())

@@ -7,9 +7,18 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
+from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import InputFile
 
 RawRow = dict[str, Any]
+
+
+class MissingColumnError(UserError):
+    def __init__(self, file: InputFile, line: int, record: RawRow, name: str) -> None:
+        super().__init__(f"{file.path}, line {line}: {no_column(file, record, name)}")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return UserError, self.args  # as a cluster's worker sends it back
 
 
 @lru_cache(maxsize=1024)

@@ -45,7 +45,8 @@ class _Window:
         return found[0]
 
     def skip(self, mark: str) -> bool:
-        self._at += (found := self.peek() == mark)
+        if found := self.peek() == mark:
+            self._at += 1
         return found
 
     def value(self) -> Any:

@@ -95,7 +95,7 @@ def test_termination(pool, answers, tmp_path, change, terminates, exact):
         (lambda rows: rows[:2] + rows[3:], ["no answer to 1 of the 8", "line 3 of", "--size"]),
         (lambda rows: [*rows, rows[1]], ["line 9:", "in line 2 too"]),
         (lambda rows: [*rows, {"id": "x", "output": ""}], ["line 9: the id x is not among", "--seed"]),
-        (lambda rows: [{"output": ""}], ["line 1: no `id`"]),
+        (lambda rows: [{"output": ""}], ["line 1: there is no `id`"]),
         (lambda rows: [{"id": rows[0]["id"], "text": ""}], ["line 1: no `output`", "id, text"]),
         (lambda rows: [rows[0] | {"output": ["가"]}], ["line 1: `output` is not text"]),
         (lambda rows: [rows[0] | {"finish_reason": "odd"}], ["line 1: `finish_reason` is odd"]),

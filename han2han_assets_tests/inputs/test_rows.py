@@ -1,9 +1,14 @@
+import csv
+import datetime
 import gzip
 import json
 
+import openpyxl
 import polars as pl
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from han2han_assets.datasets.pool.okhc import read_documents
 from han2han_assets.errors import UserError
@@ -123,6 +128,88 @@ def test_a_key_first_seen_late_is_read(tmp_path):
     assert pl.concat(read_rows(path, ["url", "text"])).row(-1) == (None, "late", 501)
 
 
-def test_an_optional_column_in_another_case_is_not_ignored(tmp_path):
-    with pytest.raises(UserError, match="has `Input` but no `input`"):
-        list(read_rows(saved(tmp_path, "output,Input\na,b\n", "rows.csv"), ["output", "input"], optional=["input"]))
+def test_an_optional_column_in_another_case_is_read(tmp_path):
+    for name, content in {"rows.csv": "output, Input \na,b\n", "rows.jsonl": '{"OUTPUT": "a", "Input ": "b"}'}.items():
+        rows = pl.concat(read_rows(saved(tmp_path, content, name), ["output", "input"], optional=["input"]))
+        assert rows.row(0)[:2] == ("a", "b")
+
+
+CELL = st.text('가a1 ,;|\t"\n', min_size=1, max_size=8).map(lambda text: f"글{text}끝")
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(CELL, CELL), min_size=1, max_size=6),
+    st.sampled_from(",;"),
+    st.sampled_from([[], [["2024년 자료"]], [["조사, 결과", ""], ["", ""]]]),
+    st.sampled_from([["질문", "A"], [" 질문 ", "a"]]),
+    st.sampled_from(["utf-8-sig", "cp949", "utf-16"]),
+)
+def test_a_table_as_a_spreadsheet_saves_it(tmp_path, rows, delimiter, titles, header, charset):
+    with (path := tmp_path / "rows.csv").open("w", encoding=charset, newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([*titles, header, rows[0], ["", ""], [], *rows[1:]])
+    found = pl.concat(read_rows(path, ["질문", "A"], charset=None if "8" in charset else charset))
+    assert found.drop("line").rows() == rows
+    assert found["line"][0] == len(titles) + 2
+
+
+def test_a_sheet_is_found_by_its_columns_or_named(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["읽어 보세요"])
+    for row in (["제목"], [], ["Year", "날짜"], [1925, datetime.date(1925, 3, 1)]):
+        (book["자료"] if "자료" in book else book.create_sheet("자료")).append(row)
+    book.save(path := tmp_path / "rows.xlsx")
+    assert pl.concat(read_rows(path, ["year", "날짜"])).rows() == [("1925", "1925-03-01", 4)]
+    book.copy_worksheet(book["자료"]).title = "사본"
+    book.save(path)
+    with pytest.raises(UserError, match=r"in the sheets 자료, 사본\. Name one with `rows`"):
+        read_rows(path, ["year"])
+    assert pl.concat(read_rows(path, ["year"], rows="사본")).height == 1
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_wrapped_rows_are_read_once_their_key_is_named(tmp_path, indent):
+    path = saved(tmp_path, json.dumps({"info": {}, "data": ROWS}, indent=indent), "rows.json")
+    with pytest.raises(UserError, match="add `rows: data`"):
+        read_rows(path, ["id"])
+    assert pl.concat(read_rows(path, ["id"], rows="data"))["id"].to_list() == [row["id"] for row in ROWS]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_array_streams_past_the_limit_of_one_value(tmp_path, monkeypatch, indent):
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 700)
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 5000)
+    array = json.dumps(ROWS, indent=indent)
+    assert read(saved(tmp_path, gzip.compress(array.encode()), "rows.json.gz")).height == len(ROWS)
+    with pytest.raises(UserError, match="limit"):
+        list(read_rows(saved(tmp_path, '{\n"data":' + array + "}", "rows.json"), ["id"], rows="data"))
+    for cut in (1, 30, len(array) // 2):
+        with pytest.raises(UserError, match="cut off"):
+            read(saved(tmp_path, array[:-cut], "rows.json"))
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.json"])
+def test_a_number_is_the_text_that_it_was_written_as(tmp_path, name):
+    numbers = ["1.10", "1e3", "12345678901234567890123", "true"]
+    objects = [f'{{"답": {number}}}' for number in numbers]
+    path = saved(tmp_path, "\n".join(objects) if name.endswith("l") else f"[{','.join(objects)}]", name)
+    assert pl.concat(read_rows(path, ["답"]))["답"].to_list() == numbers
+
+
+def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path):
+    path = saved(tmp_path, 'Q\tA\n하나\t"가"\n둘\t"나"라고 했다\n', "rows.tsv")
+    assert pl.concat(read_rows(path, ["Q", "A"]))["A"].to_list() == ['"가"', '"나"라고 했다']
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("사람문장1,감정_대분류\n가,나\n", "Its columns are: 사람문장1, 감정_대분류. Did you mean 사람문장1"),
+        ('사람문장,답\n"가\n나",다,라\n', "line 2: 3 cells under a header of 2"),
+        ('사람문장,답\n가,나\n"다\n라', "line 3: not valid CSV.*cut off"),
+        ("사람문장,답\n가,나\n".encode("cp949"), "`charset`.*cp949"),
+    ],
+)
+def test_a_table_that_cannot_be_read_says_why(tmp_path, content, message):
+    with pytest.raises(UserError, match=message):
+        list(read_rows(saved(tmp_path, content, "rows.csv"), ["사람문장"]))

@@ -60,7 +60,9 @@ def read_dialogues(file: InputFile, source: Reading, max_oasst_turns: int) -> Di
     yield from _oasst(layout, records, max_oasst_turns) if source.layout == "oasst" else map(layout.read, records)
     if 2 * layout.odd > layout.rows:
         line, problem = layout.first_problem
-        counted = f"{layout.odd:,} of its {layout.rows:,} rows do not fit the layout `{source.layout}` of {source.name}"
+        counted = (
+            f"Rows that do not fit the layout `{source.layout}` of {source.name}: {layout.odd:,} of {layout.rows:,}"
+        )
         if layout.speakers:
             found = ", ".join(quotable(file, name) for name, _ in layout.speakers.most_common(8))
             problem = f"these roles are unknown: {found}. Name them as in `roles: {{NAME: user, OTHER: assistant}}`."

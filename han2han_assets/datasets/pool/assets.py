@@ -69,7 +69,12 @@ def pd_documents(raw_okhc: Table, min_year: int, sources: list[Source]) -> Steps
     admitted = (copyright_ == okhc.PUBLIC_DOMAIN) | is_own(sources)
     usable_id = pl.when(admitted, year >= min_year).then("okhc_id")
     return [
-        Filter("not_public_domain", "not Public Domain", ~admitted, why=copyright_),
+        Filter(
+            "not_public_domain",
+            "not admitted by its licence" if sources else "not Public Domain",
+            ~admitted,
+            why=copyright_,
+        ),
         Filter("no_year", "no year", year.is_null()),
         Filter("year_too_early", f"year before {min_year}", year < min_year, why=pl.format(f"{{}} < {min_year}", year)),
         earlier_copy(raw_okhc, usable_id, named_by=pl.format("{}, line {}", "file", "line")),

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.frames import MissingColumnError, read_rows, require
+from han2han_assets.inputs.frames import read_rows, require
+from han2han_assets.inputs.headers import MissingColumnError
 from han2han_assets.inputs.pins import InputFile
 
 PUBLIC_DOMAIN = "Public Domain"

@@ -9,6 +9,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from han2han_assets.datasets.pool.recipe import Reading, Source
+from han2han_assets.errors import UserError
 from han2han_assets.inputs.addresses import is_remote
 from han2han_assets.inputs.frames import read_rows
 from han2han_assets.inputs.lines import bad_line, read_text
@@ -39,6 +40,9 @@ def pin_documents(
     copy_of: str | None,
 ) -> Pins:
     """Pin the files in the OKHC layout, then those of each source with its keys."""
+    for folder in (name for name in patterns_of(files) if Path(name).is_dir()):
+        remedy = f"Name its files, as in {folder}/*.jsonl, or give a folder of texts under pool.sources"
+        raise UserError(f"pool.files: {folder} is a folder. {remedy}.")
     pins = list(pin_files(resolver, "pool.files", files, charset, rows))
     for source in sources:
         of_texts, key = source.layout == "text", f"pool.sources ({source.name})"

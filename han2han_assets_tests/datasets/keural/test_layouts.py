@@ -15,6 +15,7 @@ from han2han_assets_tests.support import write_jsonl
 
 EXCHANGE = [("user", "질문"), ("assistant", "답")]
 OPENAI = [{"role": role, "content": text} for role, text in EXCHANGE]
+REJECTED = {"role": "assistant", "content": "틀린 답"}
 
 
 def structured(dialogues):
@@ -22,13 +23,13 @@ def structured(dialogues):
     return [[(turn["role"], turn["content"]) for turn in each] for each in turns.structured(column).to_list()]
 
 
+def unstructured(path, layout, **keys):
+    source = Reading(name="s", layout=layout, lang="en", **keys)
+    return [found for _, found in read_dialogues(InputFile(path=path), source, 4)]
+
+
 def read(path, layout, **keys):
-    return structured(
-        [
-            found
-            for _, found in read_dialogues(InputFile(path=path), Reading(name="s", layout=layout, lang="en", **keys), 4)
-        ]
-    )
+    return structured(unstructured(path, layout, **keys))
 
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".json", ".parquet"])
@@ -44,6 +45,20 @@ def read(path, layout, **keys):
         ),
         ("sharegpt", {}, {"conversations": [{"from": "human", "value": "질문"}, {"from": "gpt", "value": "답"}]}),
         ("sharegpt", {}, {"conversations": OPENAI}),
+        ("sharegpt", {}, {"conversations": OPENAI[:1], "chosen": OPENAI[1], "rejected": REJECTED}),
+        ("messages", {}, {"prompt": OPENAI[:1], "chosen": OPENAI[1:], "rejected": [REJECTED]}),
+        ("messages", {}, {"chosen": OPENAI, "rejected": [OPENAI[0], REJECTED]}),
+        ("messages", {}, {"prompt": "질문", "messages": OPENAI, "chosen": OPENAI}),
+        ("messages", {}, {"prompt": "질문", "completion": "답", "label": True}),
+        (
+            "messages",
+            {},
+            {"messages": [turn | {"content": [{"type": "text", "value": turn["content"]}]} for turn in OPENAI]},
+        ),
+        ("messages", {"roles": {"고객": "user"}}, {"Messages": [OPENAI[0] | {"role": "고객"}, OPENAI[1]]}),
+        ("alpaca", {}, {"instruction": "질문", "chosen": "답", "rejected": "틀린 답"}),
+        ("columns", {"user": "prompt", "assistant": "completion"}, {"prompt": OPENAI[:1], "completion": OPENAI[1:]}),
+        ("columns", {"user": "prompt", "assistant": "chosen"}, {"prompt": "질문", "chosen": OPENAI}),
         ("alpaca", {}, {"instruction": "질문", "output": "답"}),
         ("dolly", {}, {"instruction": "질문", "context": "", "response": "답"}),
         ("korean_qa", {}, {"prompt": "Human: 질문", "response": "GPT: 답"}),
@@ -88,19 +103,29 @@ def test_oasst_gives_one_example_for_each_valid_answer(tmp_path):
     assert [[text for _, text in each] for each in found] == [["a", "ab", "abc", "abcd"], ["a", "ab"]]
 
 
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ({"messages": [{"role": "narrator", "content": "x"}]}, "the role `narrator` is unknown"),
-        ({"conversations": []}, "there is no `messages`, only: conversations"),
-        ({"messages": "hello"}, "not a JSON list"),
-        ({"messages": ["hello"]}, "not a list of turns"),
-        ({"messages": [{"role": "user", "content": [{"type": "image"}]}]}, "where text is expected"),
-    ],
-)
-def test_a_bad_row_names_its_line(tmp_path, row, message):
-    with pytest.raises(UserError, match=rf"rows\.jsonl, line 2: .*{message}"):
-        read(write_jsonl(tmp_path / "rows.jsonl", [{"messages": OPENAI}, row]), "messages")
+ODD = [
+    ({"messages": [{"role": "narrator", "content": "x"}]}, "unknown_role", "roles are unknown: narrator.*`roles"),
+    ({"conversations": []}, "malformed", "there is no `messages` column. Its columns are: conversations"),
+    ({"messages": "hello"}, "malformed", "not a JSON list"),
+    ({"messages": ["hello"]}, "malformed", "not a list of turns"),
+    ({"messages": [{"role": "user"}]}, "malformed", "no `content`"),
+    ({"messages": [{"role": "user", "content": [{"type": "image"}]}]}, "not_text", None),
+    ({"messages": OPENAI, "images": ["cat.png"]}, "not_text", None),
+    ({"messages": OPENAI, "label": False}, "bad_label", None),
+    ({"messages": OPENAI, "kto_tag": "FALSE"}, "bad_label", None),
+    ({"messages": [OPENAI[0], OPENAI[1] | {"weight": 0.0}]}, "zero_weight", None),
+    ({"messages": [OPENAI[0], OPENAI[1] | {"train": False}]}, "zero_weight", None),
+]
+
+
+@pytest.mark.parametrize(("row", "flaw", "message"), ODD)
+def test_an_odd_row_gets_its_flaw_and_a_file_of_them_is_refused(tmp_path, row, flaw, message):
+    sound = {"messages": [OPENAI[0] | {"weight": 0}, OPENAI[1] | {"weight": 1}], "label": 0, "images": []}
+    good, odd = unstructured(write_jsonl(tmp_path / "rows.jsonl", [sound, row]), "messages")
+    assert good == EXCHANGE and flaw in dict(odd)
+    if message:
+        with pytest.raises(UserError, match=rf"rows\.jsonl, line 2: .*{message}.* 2 of 3"):
+            read(write_jsonl(tmp_path / "rows.jsonl", [sound, row, row]), "messages")
 
 
 def plainly_structured(dialogue):
@@ -162,7 +187,7 @@ def test_oasst_flags_in_csv(tmp_path):
     ("name", "content", "message"),
     [
         ("rows.tsv", 'Q\tA\na\t"b\nc\td\ne\tf"\n', "runs over whole rows"),
-        ("rows.csv", "900101-1234567,kim@example.com\na,b\n", "only: …, …"),
+        ("rows.csv", "900101-1234567,kim@example.com\nx,y\n", "are: …, …"),
     ],
 )
 def test_an_ambiguous_table_is_refused_without_quoting_it(tmp_path, name, content, message):

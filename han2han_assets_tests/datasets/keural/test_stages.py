@@ -197,6 +197,7 @@ def asks_the_item(name, content, fields=("question", "answer")):
         ("cells.txt", f"17\t{ITEM}\tB\n"),
         ("nested.jsonl", json.dumps({"question": {"stem": ITEM}, "answer": "Because of the rivers."})),
         ("titled.csv", f"Quiz,,\n,,\nid,question,answer\n1,{ITEM},B\n"),
+        ("semicolons.csv", f"Quiz\nquestion;answer\n{ITEM};Rocks, rain, and rivers\n"),
         ("by_column.json", json.dumps({"question": {"0": ITEM}})),
     ],
 )
@@ -208,8 +209,7 @@ def test_an_item_is_found_in_a_cell_or_below_its_field(name, content):
     ("name", "content", "message"),
     [
         ("wide.txt", ITEM.encode("utf-16-le"), "not UTF-8"),
-        ("semicolons.csv", b'question;answer\n"Is ""sea"" a noun?";B\n', "line 2: .*Separate cells by commas"),
-        ("titled.csv", b"Quiz,\nquestion,answer\n", r"it has: Quiz, column_2"),
+        ("other.csv", b"Quiz,\nstem,key\n", "Its columns are: stem, key"),
     ],
 )
 def test_an_unreadable_benchmark_names_the_cause(name, content, message):
@@ -252,7 +252,7 @@ def test_damage_fails_its_check(tmp_path, check, change):
 def test_a_corpus_with_nothing_left_is_not_released(tmp_path):
     result = keural(tmp_path, source(tmp_path, "a", [chat("아무도 없나요?")])).han2han("build")
     assert result.exit_code == 1
-    assert "Every dialogue was dropped" in result.output
+    assert "Every dialogue of a was dropped: 1 as `no_exchange`" in result.output
 
 
 def test_the_real_chat_files(real_data, tmp_path):
