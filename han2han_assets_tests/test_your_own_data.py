@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 from pathlib import Path
+from unicodedata import normalize
 
 import openpyxl
 import polars as pl
@@ -37,7 +38,9 @@ def corpus(tmp_path):
     write_byte_level(tmp_path / "tokenizer.json")
     Path("diaries/more").mkdir(parents=True)
     for day in range(1, 7):
-        Path(f"diaries/1931-03-{day:02}.txt").write_bytes(f"\ufeff{text_of(day)}\r\n짧다\r\n".encode())
+        Path(f"diaries/1931-03-{day:02}.txt").write_bytes(
+            f"\ufeff{normalize('NFD', text_of(day))}\r\n짧다\r\n".encode()
+        )
     Path("diaries/more/1932.TXT").write_text("")
     with Path("press.csv").open("w", encoding="cp949", newline="") as file:
         rows = [(text_of(10 + n), date) for n, date in enumerate(["1925-03-01", "1926.3.1", "1927년 3월 1일", "미상"])]
@@ -84,9 +87,10 @@ def test_ids_of_two_files_or_sources_never_collide(corpus):
 
 
 def test_a_year_is_taken_from_a_date_however_it_is_spelt():
-    dates = "1925|1925.0|1925-03-01|1925. 3. 1.|1925년3월|19250301|3/1/1925|1 March 1925|１９２５|一九二五年|1925-03-01T10:00"
+    dates = "1925|1925.0|1925-03-01|1925. 3. 1.|1925년3월|19250301|3/1/1925|1 March 1925"
+    dates += "|１９２５|一九二五年|1925-03-01T10:00|제1234호 1925.3.1|大正14年3月|단기 4258년"
     years = pl.Series([*dates.split("|"), "25.3.1", "미상", "9192"]).to_frame("date").select(year_in(pl.col("date")))
-    assert years.to_series().to_list() == [1925] * 11 + [None] * 3
+    assert years.to_series().to_list() == [1925] * 14 + [None] * 3
 
 
 def test_a_column_that_holds_no_dates_is_refused(corpus):

@@ -8,7 +8,7 @@ import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs import json_lines
-from han2han_assets.inputs.headers import MissingColumnError, respelled
+from han2han_assets.inputs.headers import ODD, MissingColumnError, respelled
 from han2han_assets.inputs.json_lines import Fields, lookup
 from han2han_assets.inputs.lines import Block, bad_line
 from han2han_assets.inputs.pins import InputFile
@@ -25,6 +25,8 @@ def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -
     kind, (line, first) = format_of(file), next(as_written(file, fields), (0, None))
     if first is None:
         raise UserError(f"{file.path} has no rows.")
+    if ODD in first:
+        raise bad_line(file.path, line, first[ODD])
     record = respelled(first, fields)
     for field in (field for field in fields if field not in optional and lookup(record, field) is ...):
         # Only in JSON may a later row have more keys.

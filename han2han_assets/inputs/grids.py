@@ -7,13 +7,13 @@ import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from han2han_assets.errors import UserError
-from han2han_assets.inputs.headers import MissingColumnError, RawRow, folded, quotable
+from han2han_assets.inputs.headers import ODD, MissingColumnError, RawRow, folded, quotable
 from han2han_assets.inputs.lines import MAX_LINE_BYTES, bad_line, read_blocks
 from han2han_assets.inputs.pins import InputFile
 
@@ -37,7 +37,10 @@ def read_sheets(file: InputFile, wanted: Collection[str]) -> Iterator[tuple[int,
             if file.rows and file.rows not in book.sheet_names:
                 raise UserError(f"{file.path} has no sheet {file.rows}. Set `rows` to one of: {', '.join(names)}.")
             chosen = [file.rows] if file.rows else names
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in chosen}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in chosen
+            }
     except CalamineError as error:
         raise UserError(f"{file.path} is cut off or not a spreadsheet: {error}") from None
 
@@ -68,7 +71,7 @@ def _csv_grid(file: InputFile, wanted: Collection[str]) -> Grid:
     csv.field_size_limit(MAX_LINE_BYTES)
     lines = (line for block in read_blocks(file) for line in io.StringIO(block.text(), newline=None))
     sample = list(islice(lines, _SAMPLE_LINES))
-    reader, start = csv.reader(chain(sample, lines), strict=True, skipinitialspace=True, **_dialect(sample, wanted)), 1
+    reader, start = csv.reader(chain(sample, lines), strict=True, **_dialect(sample, wanted)), 1
     try:
         for cells in reader:
             if reader.dialect.delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
@@ -78,7 +81,7 @@ def _csv_grid(file: InputFile, wanted: Collection[str]) -> Grid:
             start = reader.line_num + 1
     except csv.Error as error:
         hint = "Is the file cut off?" if "end of data" in str(error) else 'Write a " inside a quoted cell as "".'
-        raise bad_line(file.path, start, f"not valid CSV ({error}). {hint}") from None
+        raise bad_line(file.path, start, f"not valid CSV. {hint}") from None
 
 
 def _dialect(lines: list[str], wanted: Collection[str]) -> dict[str, Any]:
@@ -92,9 +95,14 @@ def _dialect(lines: list[str], wanted: Collection[str]) -> dict[str, Any]:
         sample.write(text[: text.rfind("\n") + 1] or text)
         sample.flush()
         delimiter, quote = _sniff(sample.name)
-    # Programs write tabs between cells without quoting any, and their texts may start with a quotation mark.
-    unquoted = delimiter == "\t" and quote != '"' and '"' in text
-    return {"delimiter": delimiter, "quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL}
+    delimiter = "\t" if "\t" in lines[header].strip() else delimiter
+    # Programs write tabs between cells without quoting any. CSV has no lone quotation mark within a cell.
+    marked = '"' in text and (quote != '"' or re.search(r'[^\t\n]"[^\t\n]', text.replace('""', "")))
+    return {
+        "delimiter": delimiter,
+        "quoting": csv.QUOTE_NONE if delimiter == "\t" and marked else csv.QUOTE_MINIMAL,
+        "skipinitialspace": f"{delimiter} " in lines[header],  # as people type it
+    }
 
 
 def _sniff(path: str) -> tuple[str, str]:
@@ -131,11 +139,13 @@ def _under_header(file: InputFile, grid: Grid, wanted: Collection[str]) -> Itera
     if repeated := [name for name in names if names.count(name) > 1 and name in wanted]:
         raise bad_line(file.path, line, f"the header names `{quotable(file, repeated[0])}` twice.")
     named = max(index for index, name in enumerate(header, 1) if name.strip())
-    for line, cells in chain(top[place + 1 :], rows):
+    for (line, cells), following in pairwise(chain(top[place + 1 :], rows, [(0, [])])):
+        problem = f"{len(cells)} cells under a header of {len(header)}."
+        if len(cells) < named and not following[1]:
+            raise bad_line(file.path, line, f"{problem} Is the file cut off?")
         if len(cells) < named or any(map(str.strip, cells[len(header) :])):
-            remedy = "Is the file cut off?" if len(cells) < named else "Quote each cell that holds the delimiter."
-            raise bad_line(file.path, line, f"{len(cells)} cells under a header of {len(header)}. {remedy}")
-        if cells != header:  # as where files were joined
+            yield line, {ODD: f"{problem} Quote each cell that holds the delimiter or a line break."}
+        elif cells != header:  # as where files were joined
             yield line, _record(names, cells)
 
 

@@ -11,6 +11,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import InputFile
 
 RawRow = dict[str, Any]
+ODD = "\0"  # the only key of a record that stands for a row without fields; its value says what is wrong
 
 
 class MissingColumnError(UserError):

@@ -56,7 +56,8 @@ def not_json(path: Path, line: int, error: Exception) -> UserError:
     if not isinstance(error, json.JSONDecodeError):
         return bad_line(path, line, "holds a number with too many digits.")
     problem = f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})."
-    return bad_line(path, line + error.lineno - 1, f"{problem} Is the file cut off?" if ends_early(error) else problem)
+    cut_off = ends_early(error) and (error.pos >= len(error.doc.rstrip()) or not error.msg.startswith("Expecting"))
+    return bad_line(path, line + error.lineno - 1, f"{problem} Is the file cut off?" if cut_off else problem)
 
 
 def ends_early(error: json.JSONDecodeError) -> bool:

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.grids import read_csv, read_sheets
-from han2han_assets.inputs.headers import RawRow, field_names, respelled
-from han2han_assets.inputs.json_lines import decode_object, lookup
+from han2han_assets.inputs.headers import ODD, RawRow, field_names, respelled
+from han2han_assets.inputs.json_lines import decode, lookup
 from han2han_assets.inputs.json_stream import read_values
-from han2han_assets.inputs.lines import COMPRESSED, opened, read_blocks
+from han2han_assets.inputs.lines import COMPRESSED, bad_line, opened, read_blocks
 from han2han_assets.inputs.pins import InputFile
 
 RawRows = Iterator[tuple[int, RawRow]]  # each with the line on which it starts, or its number in JSON and Parquet
@@ -43,10 +43,17 @@ def has_rows(file: InputFile) -> bool:
     return _suffix_of(file.path) in (*_FORMATS, *_JSON_SUFFIXES) or bool(_JSON_START.match(_start_of(file)))
 
 
-def read_records(file: InputFile, wanted: Collection[str] = (), *, may_be_empty: bool = False) -> RawRows:
-    """Yield the rows, with the `wanted` columns spelt as they are asked for. Without any, a header is a row too."""
+def read_records(
+    file: InputFile, wanted: Collection[str] = (), *, may_be_empty: bool = False, odd_too: bool = False
+) -> RawRows:
+    """Yield the rows, with the `wanted` columns spelt as they are asked for. Without any, a header is a row too.
+
+    A row without fields is an error, unless the caller takes `ODD` records too.
+    """
     found = False
     for line, record in as_written(file, wanted):
+        if ODD in record and not odd_too:
+            raise bad_line(file.path, line, record[ODD])
         found = True
         yield line, respelled(record, wanted)
     if not (found or may_be_empty):
@@ -62,8 +69,8 @@ def as_written(file: InputFile, wanted: Collection[str]) -> RawRows:
         case "parquet":
             return _parquet(file.path)
         case kind:
-            records = _objects(file, read_values(file)) if kind == "json" else _json_lines(file)
-            return _objects(file, _unwrapped(file, records)) if file.rows else records
+            records = _objects(enumerate(read_values(file), 1)) if kind == "json" else _objects(_json_lines(file))
+            return _objects(enumerate(_unwrapped(file, records), 1)) if file.rows else records
 
 
 @contextmanager
@@ -90,18 +97,15 @@ def _parquet(path: Path) -> RawRows:
         yield from enumerate((record for batch in file.iter_batches(1024) for record in batch.to_pylist()), 1)
 
 
-def _json_lines(file: InputFile) -> RawRows:
+def _json_lines(file: InputFile) -> Iterator[tuple[int, object]]:
     for block in read_blocks(file, _BLOCK_BYTES):
         for number, line in enumerate(block.text().split("\n"), block.first_line):
             if line.strip():
-                yield number, decode_object(file.path, number, line)
+                yield number, decode(file.path, number, line.rstrip())
 
 
-def _objects(file: InputFile, values: Iterator[object]) -> RawRows:
-    for number, record in enumerate(values, 1):
-        if not isinstance(record, dict):
-            raise UserError(f"{file.path}: item {number} of the array is not a JSON object.")
-        yield number, record
+def _objects(values: Iterator[tuple[int, object]]) -> RawRows:
+    return ((line, value if isinstance(value, dict) else {ODD: "not a JSON object."}) for line, value in values)
 
 
 def _unwrapped(file: InputFile, records: RawRows) -> Iterator[object]:

@@ -3,6 +3,8 @@
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.steps import NOT_DRAWN
 
+_NEARLY_ALL = 0.9  # a smaller loss is usual, and no sign of a wrong setting
+
 
 def where_rows_went(build: Build, stage: str) -> str:
     """Return the filter that took the largest share of what reached it, and then the funnel up to a stage."""
@@ -17,6 +19,7 @@ def where_rows_went(build: Build, stage: str) -> str:
         funnel.append(f"  {len(table):>12,}  {build.key(table.name)}")
     if not losses:
         return "\n".join(["No filter dropped a row.", *funnel])
-    _, count, reached, reason, description = max(losses)
+    share, count, reached, reason, description = max(losses)
+    remedy = build.dataset.remedies.get(reason, "") if share >= _NEARLY_ALL else ""
     cause = f"The filter `{reason}` ({description}) took the most: {count:,} of the {reached:,} rows that reached it."
-    return "\n".join([f"{cause} {build.dataset.remedies.get(reason, '')}".rstrip(), *funnel])
+    return "\n".join([f"{cause} {remedy}".rstrip(), *funnel])

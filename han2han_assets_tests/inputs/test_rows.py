@@ -196,9 +196,10 @@ def test_a_number_is_the_text_that_it_was_written_as(tmp_path, name):
     assert pl.concat(read_rows(path, ["답"]))["답"].to_list() == numbers
 
 
-def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path):
-    path = saved(tmp_path, 'Q\tA\n하나\t"가"\n둘\t"나"라고 했다\n', "rows.tsv")
-    assert pl.concat(read_rows(path, ["Q", "A"]))["A"].to_list() == ['"가"', '"나"라고 했다']
+@pytest.mark.parametrize("cell", ['"나"라고 했다', '그는 "네"라고 했다'])
+def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path, cell):
+    path = saved(tmp_path, f'Q\tA\n하나\t"가"\n둘\t{cell}\n', "rows.tsv")
+    assert pl.concat(read_rows(path, ["Q", "A"]))["A"].to_list() == ['"가"', cell]
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,21 @@
 A row that cannot be used becomes a turn whose role is a `Flaw`, so that a later filter drops and counts it.
 """
 
+import ast
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
 from han2han_assets.datasets.keural.recipe import Reading
-from han2han_assets.inputs.headers import RawRow, folded, no_column, quotable
+from han2han_assets.inputs.headers import ODD, RawRow, folded, no_column, quotable
 from han2han_assets.inputs.json_lines import DECODER, lookup
 from han2han_assets.inputs.lines import bad_line
 from han2han_assets.inputs.pins import InputFile
-from han2han_assets.inputs.records import RawRows, read_records
+from han2han_assets.inputs.records import RawRows, format_of, read_records
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
 Turns = list[tuple[str, str]]  # role and content
@@ -44,9 +47,12 @@ _PAIRED = {  # the user's column, one that continues it, and the assistant's
     "columns": ("", "", ""),
 }
 _OASST = ("message_id", "parent_id", "text", "role", "lang", "deleted", "review_result")
-_ANSWERS = ("chosen", "completion")
-_MARKS = ("label", "kto_tag", "weight", "images", "videos", "audios")
+_ANSWERS = ("chosen", "preferred_output", "completion")
+_MEDIA = ("image", "images", "video", "videos", "audio", "audios")
+_MARKS = ("label", "kto_tag", "weight", *_MEDIA)
 _TEXT_PARTS = ("text", "input_text", "output_text", None)
+_WRITTEN_TURNS = re.compile(r"""\s*(\[\s*)?\{\s*["'](role|from|content|value)["']\s*:""")
+_TRANSCRIPT = re.compile(r"\n\n(Human|Assistant): ?")  # as in hh-rlhf
 
 
 class _OddRowError(Exception):
@@ -56,7 +62,7 @@ class _OddRowError(Exception):
 def read_dialogues(file: InputFile, source: Reading, max_oasst_turns: int) -> Dialogues:
     """Yield a file's dialogues. Raise at its end if most rows did not fit the layout."""
     layout = _Layout(file, source)
-    records = read_records(file, layout.columns)
+    records = read_records(file, layout.columns, odd_too=True)
     yield from _oasst(layout, records, max_oasst_turns) if source.layout == "oasst" else map(layout.read, records)
     if 2 * layout.odd > layout.rows:
         line, problem = layout.first_problem
@@ -78,6 +84,7 @@ class _Layout:
         self.roles |= {folded(name): role for name, role in source.roles.items()}
         self.rows, self.odd, self.first_problem = 0, 0, (0, "")
         self.speakers: Counter[str] = Counter()  # the unknown ones
+        self._all_text = format_of(file) in ("csv", "sheets")
         self._listed = source.turns or _LISTED.get(source.layout)
         user, self._context, assistant = _PAIRED.get(source.layout, ("prompt", "", ""))
         self._user, self._assistant = source.user or user, source.assistant or assistant
@@ -103,25 +110,22 @@ class _Layout:
         return [(Flaw.MALFORMED, problem)]
 
     def _dialogue(self, record: RawRow) -> Turns:
+        if ODD in record:
+            raise _OddRowError(record[ODD])
         answer = _first_of(record, self._answers)
-        if self._listed and (listed := _lookup(record, self._listed)) not in (..., None):
-            asked = self._turn_list(listed, self._listed)
-        elif self._listed and not answer:
-            asked = self._turn_list(self.field(record, self._listed), self._listed)
-        elif self._listed or not isinstance(answer, list):
-            asked = self._side(
-                _first_of(record, [self._user]) if self._listed else self.field(record, self._user), USER
-            )
-        else:  # a whole conversation under `chosen` needs no prompt
-            asked = self._side(_first_of(record, [self._user]), USER)
-        if self._context:
-            asked += [(USER, _text(record.get(self._context)))]  # one speaker's turns are joined later
-        answered = self._side(answer, ASSISTANT) if answer is not None or not self._listed else []
-        # A preference row's `chosen` is either the last answer, or the whole conversation.
-        whole = any(role == USER for role, _ in answered) and (not asked or answered[0][0] != ASSISTANT)
-        turns = (
-            answered if whole else asked if self._listed and asked[-len(answered) :] == answered else asked + answered
-        )
+        answered = [] if answer is None else self._side(answer, ASSISTANT)
+        if answered and answered[0][0] != ASSISTANT and USER in dict(answered):
+            turns = answered  # a preference row's `chosen` may be the whole conversation
+        elif self._listed and answer is None:
+            turns = self._turn_list(self.field(record, self._listed), self._listed)
+        elif self._listed and (listed := _first_of(record, [self._listed, "input.messages"])) is not None:
+            turns = self._turn_list(listed, self._listed)
+            while turns and turns[-1][0] == ASSISTANT:  # the chosen answer takes its place
+                turns.pop()
+            turns += answered
+        else:
+            context = [(USER, _text(record.get(self._context)))] if self._context else []  # joined later
+            turns = [*self._side(self.field(record, self._user), USER), *context, *answered]
         return [*self._preamble(record, turns), *turns, *_marks(record)]
 
     def _preamble(self, record: RawRow, turns: Turns) -> Turns:
@@ -135,8 +139,12 @@ class _Layout:
 
     def _side(self, value: object, role: str) -> Turns:
         """Return the turns of a cell that holds a text, a turn or a list of turns."""
-        if isinstance(value, str) and value.startswith(('[{"role"', '[{"content"')):
-            value = _parsed(value)
+        if isinstance(value, str) and (written := _WRITTEN_TURNS.match(value)) and (self._all_text or written[1]):
+            if isinstance(value := _parsed(value), str):
+                raise _OddRowError("a cell holds turns that do not parse.")
+        elif isinstance(value, str) and value.startswith("\n\nHuman:"):
+            _, *pieces = _TRANSCRIPT.split(value)
+            return [(_ROLES[who.lower()], text) for who, text in zip(pieces[::2], pieces[1::2], strict=True)]
         if isinstance(value, dict | list):
             return self._turn_list(value if isinstance(value, list) else [value], "a cell")
         text = _text(value).lstrip()
@@ -184,10 +192,13 @@ class _Layout:
 
 
 def _marks(record: RawRow) -> Turns:
-    """Return the flaws that a row states of itself. A `label` of 0 may be a category, so only `false` counts."""
-    flaws = [(Flaw.BAD_LABEL, key) for key in ("label", "kto_tag") if _is_false(record.get(key))]
+    """Return the flaws that a row states of itself. A `label` of 0 may be a category, unless beside a `completion`."""
+    label = _is_zero if "completion" in record else _is_false
+    flaws = [
+        (Flaw.BAD_LABEL, key) for key, is_bad in (("label", label), ("kto_tag", _is_zero)) if is_bad(record.get(key))
+    ]
     flaws += [(Flaw.ZERO_WEIGHT, "")] if _is_zero(record.get("weight")) else []
-    return [*flaws, *((Flaw.NOT_TEXT, key) for key in ("images", "videos", "audios") if _parsed(record.get(key)))]
+    return [*flaws, *((Flaw.NOT_TEXT, key) for key in _MEDIA if _parsed(record.get(key)))]
 
 
 def _oasst(layout: _Layout, records: RawRows, max_turns: int) -> Dialogues:
@@ -233,11 +244,11 @@ def _objects(value: object, name: str) -> list[RawRow]:
 
 
 def _parsed(value: object) -> object:
-    """Return what a cell holds as JSON, or else the cell."""
-    try:
-        return DECODER.decode(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return value
+    """Return what a cell holds as JSON or, as pandas writes it, as a Python literal; or else the cell."""
+    for parse in (DECODER.decode, ast.literal_eval) if isinstance(value, str) else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(str(value))
+    return value
 
 
 def _is_false(value: object) -> bool:
@@ -246,7 +257,7 @@ def _is_false(value: object) -> bool:
 
 
 def _is_zero(value: object) -> bool:
-    return value is not None and str(value).strip().lower() in ("0", "0.0", "false")
+    return value is not None and bool(re.fullmatch(r"0+(\.0*)?|false", str(value).strip().lower()))
 
 
 def _flag(record: RawRow, name: str) -> bool | None:

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,13 +17,24 @@ from han2han_assets.inputs.frames import read_rows
 from han2han_assets.inputs.lines import bad_line, read_text
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
-from han2han_assets.korean.scripts import HANGUL
 from han2han_assets.pipeline.file_keys import Entries, patterns_of, pin_files
 from han2han_assets.release.licenses import distinct, origin_of_source, origins_of, row_license
 from han2han_assets.release.manifest import Origin
 
-# Four digits that stand alone, or open a date such as 19250301.
-_YEAR = r"(?:^|\D)(1\d{3}|20\d\d)(?:[01]\d(?:[0-3]\d(?:\d{4}|\d{6})?)?)?(?:\D|$)"
+# In order: a year before its month or 年, one that opens a date such as 19250301, and four digits that stand alone.
+_YEARS = [
+    rf"(?:^|\D)(1\d{{3}}|20\d\d){after}(?:\D|$)"
+    for after in (r"(?: ?[-./] ?[01]?\d| ?[년年]\s*\d*)", r"[01]\d[0-3]\d(?:\d{4}|\d{6})?", r"(?:[01]\d)?")
+]
+_ERAS = {
+    "단기|檀紀": -2333,
+    "광무|光武": 1896,
+    "융희|隆熙": 1906,
+    "명치|明治": 1867,
+    "대정|大正": 1911,
+    "소화|昭和": 1925,
+}
+_DECOMPOSED = "(?:[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?)+"
 _NUMERALS = dict(zip("〇○零一二三四五六七八九", "000123456789", strict=True))
 
 
@@ -68,13 +81,12 @@ def is_own(sources: list[Source]) -> pl.Expr:
 
 def read_documents(file: Pin) -> Iterator[pl.DataFrame]:
     options = file.options_as(SourceFile)
-    source, text = options.reading, pl.col("text")
+    source = options.reading
     for rows in _whole_file(file, options) if source.layout == "text" else _table(file, options):
         yield rows.select(
             "line",
             "year",
-            # Only a text with no composed Hangul is normalised, since that also rewrites compatibility ideographs.
-            text=pl.when(text.str.contains(HANGUL)).then(text).otherwise(text.str.normalize("NFC")),
+            text=_composed(rows["text"]),
             okhc_id=f"{source.name}:" + pl.col("id"),
             url=pl.col("url").fill_null("").str.strip_chars(),
             corpus=pl.lit(source.name),
@@ -85,13 +97,29 @@ def read_documents(file: Pin) -> Iterator[pl.DataFrame]:
 
 def year_in(date: pl.Expr) -> pl.Expr:
     """Return the year of a date, however it is spelt, or null."""
-    return date.str.normalize("NFKC").str.replace_many(_NUMERALS).str.extract(_YEAR).cast(pl.Int64, strict=False)
+    date = date.str.normalize("NFKC").str.replace_many(_NUMERALS)
+
+    def number(pattern: str) -> pl.Expr:
+        return date.str.extract(pattern).cast(pl.Int64, strict=False)
+
+    of_eras = (number(rf"(?:{era}) ?(\d{{1,4}}) ?[년年.]") + offset for era, offset in _ERAS.items())
+    return pl.coalesce(*map(number, _YEARS), *of_eras)
+
+
+def _composed(texts: pl.Series) -> pl.Series:
+    """Return the texts with decomposed Hangul composed. NFC of the whole would rewrite compatibility ideographs."""
+    doubtful = texts.str.contains(_DECOMPOSED).arg_true()
+    composed = [
+        re.sub(_DECOMPOSED, lambda run: unicodedata.normalize("NFC", run[0]), text) for text in texts.gather(doubtful)
+    ]
+    return texts.clone().scatter(doubtful, pl.Series(composed, dtype=pl.String))
 
 
 def _whole_file(file: Pin, options: SourceFile) -> Iterator[pl.DataFrame]:
     year = options.reading.year
     row = pl.DataFrame({"line": 1, "id": options.place, "text": read_text(file), "url": ""})
-    yield row.with_columns(year=year_in(pl.col("id")) if isinstance(year, str) else pl.lit(year, pl.Int64))
+    named = pl.coalesce(year_in(pl.lit(Path(options.place).name)), year_in(pl.col("id")))
+    yield row.with_columns(year=named if isinstance(year, str) else pl.lit(year, pl.Int64))
 
 
 def _table(file: Pin, options: SourceFile) -> Iterator[pl.DataFrame]:
@@ -104,7 +132,7 @@ def _table(file: Pin, options: SourceFile) -> Iterator[pl.DataFrame]:
         date = pl.coalesce(
             *(pl.col(name).str.strip_chars().replace("", None) for name in dates), pl.lit(None, pl.String)
         )
-        given = rows[source.id or "id"].str.strip_chars().replace("", None)
+        given = rows[source.id or "id"].str.strip_chars().str.replace(r"^(\d+)\.0$", "$1").replace("", None)
         ids = (f"{options.place}:" + given if options.place else given).fill_null(_hashes(rows[source.text]))
         year = pl.lit(source.year, pl.Int64) if isinstance(source.year, int) else year_in(date)
         rows = rows.select("line", id=ids, text=source.text, url=source.url or "url", date=date, year=year)

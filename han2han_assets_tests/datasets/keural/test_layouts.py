@@ -56,6 +56,9 @@ def read(path, layout, **keys):
             {"messages": [turn | {"content": [{"type": "text", "value": turn["content"]}]} for turn in OPENAI]},
         ),
         ("messages", {"roles": {"고객": "user"}}, {"Messages": [OPENAI[0] | {"role": "고객"}, OPENAI[1]]}),
+        ("messages", {}, {"input": {"messages": OPENAI[:1]}, "preferred_output": OPENAI[1:]}),
+        ("messages", {}, {"messages": [OPENAI[0], REJECTED], "chosen": "답"}),
+        ("messages", {}, {"chosen": "\n\nHuman: 질문\n\nAssistant: 답"}),
         ("alpaca", {}, {"instruction": "질문", "chosen": "답", "rejected": "틀린 답"}),
         ("columns", {"user": "prompt", "assistant": "completion"}, {"prompt": OPENAI[:1], "completion": OPENAI[1:]}),
         ("columns", {"user": "prompt", "assistant": "chosen"}, {"prompt": "질문", "chosen": OPENAI}),
@@ -111,6 +114,11 @@ ODD = [
     ({"messages": [{"role": "user"}]}, "malformed", "no `content`"),
     ({"messages": [{"role": "user", "content": [{"type": "image"}]}]}, "not_text", None),
     ({"messages": OPENAI, "images": ["cat.png"]}, "not_text", None),
+    ({"messages": OPENAI, "image": "cat.png"}, "not_text", None),
+    (None, "malformed", "not a JSON object"),
+    ({"messages": OPENAI, "kto_tag": 0}, "bad_label", None),
+    ({"prompt": "질문", "completion": "답", "label": 0}, "bad_label", None),
+    ({"messages": OPENAI, "weight": "0.00"}, "zero_weight", None),
     ({"messages": OPENAI, "label": False}, "bad_label", None),
     ({"messages": OPENAI, "kto_tag": "FALSE"}, "bad_label", None),
     ({"messages": [OPENAI[0], OPENAI[1] | {"weight": 0.0}]}, "zero_weight", None),
@@ -126,6 +134,28 @@ def test_an_odd_row_gets_its_flaw_and_a_file_of_them_is_refused(tmp_path, row, f
     if message:
         with pytest.raises(UserError, match=rf"rows\.jsonl, line 2: .*{message}.* 2 of 3"):
             read(write_jsonl(tmp_path / "rows.jsonl", [sound, row, row]), "messages")
+
+
+@pytest.mark.parametrize("write", [json.dumps, repr])
+def test_turns_in_the_cells_of_a_csv(tmp_path, write):
+    row = {
+        "conversations": write([{"from": "human", "value": "질문"}]),
+        "chosen": write({"from": "gpt", "value": "답"}),
+    }
+    pl.DataFrame([row]).write_csv(tmp_path / "rows.csv")
+    assert read(tmp_path / "rows.csv", "sharegpt") == [EXCHANGE]
+
+
+def test_a_ragged_row_is_odd_unless_it_ends_the_file(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("Q,A\n질문,답\n가,나,다\n질문,   답\n", encoding="utf-8")
+    assert [turns[0][0] for turns in unstructured(path, "columns", user="Q", assistant="A")] == [
+        "user",
+        "malformed",
+        "user",
+    ]
+    path.write_text("Q,A\n질문,답\n질문,답\n질", encoding="utf-8")
+    with pytest.raises(UserError, match=r"line 4: .*cut off"):
+        read(path, "columns", user="Q", assistant="A")
 
 
 def plainly_structured(dialogue):
