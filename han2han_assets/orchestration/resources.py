@@ -136,6 +136,7 @@ def _schema(model: BaseModel, hidden: Collection[str] = ()) -> dict[str, dg.Fiel
         if isinstance(inner := getattr(model, name), BaseModel):
             fields[name] = dg.Field(_schema(inner), description=description)
         else:
-            kind = type(value) if isinstance(value, bool | int | float | str) else dg.Any
+            annotation = type(model).model_fields[name].annotation
+            kind = annotation if annotation in (bool, int, float, str) else dg.Any
             fields[name] = dg.Field(kind, default_value=value, description=description)
     return fields

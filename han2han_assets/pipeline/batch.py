@@ -17,6 +17,7 @@ from han2han_assets.pipeline.steps import (
     Draw,
     Explode,
     Filter,
+    Given,
     Map,
     Step,
     Survey,
@@ -40,6 +41,7 @@ class Batch:
     cuts: Sequence[int] = ()  # of a large batch: the row numbers between which a `Map` runs
     dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
     added: list[str] = field(default_factory=list)
+    given: list[str] = field(default_factory=list)  # stored whatever the stage lists, as no earlier one has them
     tallies: Counter[str] = field(default_factory=Counter)
 
     def apply(self, step: Step) -> None:
@@ -65,13 +67,16 @@ class Batch:
                 self.kept = self.kept.join(facts(), on=ROW, how="left", maintain_order="left")
                 self.added += facts().drop(ROW).columns
             case Draw(rows):
-                drawn = pl.Series(ROW, rows()).cast(pl.UInt32, strict=False).to_frame()
-                if drawn[ROW].is_duplicated().any() or not (drawn[ROW] < self.kept.height).all(ignore_nulls=False):
-                    raise UserError(
-                        f"A Draw must give distinct places among the {self.kept.height:,} incoming rows, from 0."
-                    )
-                self._drop(self.kept.filter(~pl.col(ROW).is_in(drawn[ROW].implode())), NOT_DRAWN)
-                self.kept = drawn
+                drawn = pl.Series(ROW, rows()).cast(pl.UInt32, strict=False)
+                known = drawn.drop_nulls() if isinstance(step, Given) else drawn
+                if known.is_duplicated().any() or not (known < self.kept.height).all(ignore_nulls=False):
+                    incoming = f"{self.kept.height:,} incoming rows"
+                    raise UserError(f"A Draw must give distinct places among the {incoming}, from 0.")
+                self._drop(self.kept.filter(~pl.col(ROW).is_in(known.implode())), NOT_DRAWN)
+                self.kept = drawn.to_frame()
+                if isinstance(step, Given):
+                    self.kept = self.kept.with_columns(step.columns().drop(ROW, strict=False))
+                    self.given = self.kept.drop(ROW).columns
 
     def evaluate(self, value: Value) -> pl.Series:
         if isinstance(value, Map) and len(self.cuts) > 2:

@@ -50,7 +50,7 @@ def rows_add_up(rows: Table, build: Build) -> Finding:
         for side in SIDES:
             rows.store.verify(part, side, reread=build.thorough)
         kept, dropped = rows.store.read(part, "kept", [ROW])[ROW], rows.store.read(part, "dropped", [ROW, "reason"])
-        accounted = pl.concat([kept.unique() if splits_rows else kept, dropped[ROW]])
+        accounted = pl.concat([kept.unique() if splits_rows else kept.drop_nulls(), dropped[ROW]])
         times = np.bincount(accounted.to_numpy(), minlength=part.rows_in)
         if len(kept) != part.rows or len(times) != part.rows_in or (times != 1).any():
             return f"Of {part.rows_in:,} rows in, the files hold {len(kept):,} kept and {dropped.height:,} dropped."
@@ -63,7 +63,7 @@ def rows_add_up(rows: Table, build: Build) -> Finding:
 def schema_holds(rows: Table, build: Build) -> Finding:
     """The columns have their declared types, and no nulls where none are allowed."""
     stage = build.dataset.stages[rows.name]
-    declared = {name: build.dataset.columns[name].dtype for name in rows.columns}
+    declared = build.dataset.schema
     for part in rows.record.parts:
         for name, dtype in rows.store.read(part, "kept").drop(ROW).schema.items():
             if dtype != declared.get(name):
@@ -102,7 +102,12 @@ def judge(build: Build, check: Check) -> Verdict:
     )
     try:
         rows = build.table(check.on) if check.on in build.dataset.stages else None
-        finding = check.function(**build.arguments(check, build=build, thorough=build.thorough, rows=rows))
+        waived = check.unless and getattr(build.section, check.unless)
+        finding = (
+            NotApplicable(f"`{check.unless}` is set")
+            if waived
+            else check.function(**build.arguments(check, build=build, thorough=build.thorough, rows=rows))
+        )
         if isinstance(finding, NotApplicable):
             return verdict.model_copy(update={"passed": True, "applies": False, "summary": finding.why})
         keys = build.section.model_dump(include=set(check.parameters))

@@ -85,6 +85,7 @@ class Check(Declared):
 
     on: str
     blocking: bool = True
+    unless: str | None = None  # a recipe key under which it does not apply
 
 
 @dataclass(frozen=True)
@@ -169,11 +170,13 @@ class Dataset:
         names = tuple(columns or after.columns)
         return self._declaring(after=after, columns=names, nullable=tuple(nullable), counted_as=counted_as)
 
-    def check(self, *on: Stage, blocking: bool = True) -> Callable[[CheckFunction], CheckFunction]:
+    def check(
+        self, *on: Stage, blocking: bool = True, unless: str | None = None
+    ) -> Callable[[CheckFunction], CheckFunction]:
         """Declare a check on these stages: a function that returns a `Finding`."""
 
         def declare(function: CheckFunction) -> CheckFunction:
-            for check in (Check.of(function, on=stage.name, blocking=blocking) for stage in on):
+            for check in (Check.of(function, on=stage.name, blocking=blocking, unless=unless) for stage in on):
                 self._require_parameters(check, "rows", "build", "thorough")
                 self.checks.append(check)
             return function

@@ -85,6 +85,13 @@ class Draw:
     rows: Callable[[], pl.Series]
 
 
+@dataclass(frozen=True)
+class Given(Draw):
+    """A draw of rows that are given whole, by `columns`. Those that did not come in have a null row number."""
+
+    columns: Callable[[], pl.DataFrame]
+
+
 Step = Filter | Add | Copy | Explode | Tally | Survey | Draw
 Steps = Sequence[Step]
 

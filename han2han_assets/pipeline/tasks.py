@@ -33,7 +33,7 @@ class Task:
     def _save(self, index: int, batch: Batch, *, start: int, rows_in: int, weight: int, input_digest: str = "") -> Part:
         name = f"{self.key}-{index}"
         groups = batch.evaluate(pl.col(self.group)).value_counts().rows() if self.group else []
-        columns = [column for column in self.columns if column in batch.added]
+        columns = list(dict.fromkeys([*batch.given, *(column for column in self.columns if column in batch.added)]))
         # Row numbers are stored from the batch's start, so the part stays valid when earlier files change.
         within = pl.col(ROW) - start
         return Part(

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 import polars as pl
 
-from han2han_assets.datasets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
+from han2han_assets.datasets.pool import card, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.datasets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
+from han2han_assets.datasets.pool.draw import Plan, draw_eval, draw_train
+from han2han_assets.datasets.pool.frozen_eval import frozen_rows
 from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader, unread
 from han2han_assets.datasets.pool.recipe import LEAKAGE_ROLES, PoolRecipe, Source
 from han2han_assets.datasets.pool.sources import is_own, origins, pin_documents, read_documents
@@ -17,7 +20,7 @@ from han2han_assets.korean.sentences import split_sentences
 from han2han_assets.once import once
 from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy
-from han2han_assets.pipeline.steps import Add, Copy, Draw, Explode, Filter, Map, Steps, Survey, Tally
+from han2han_assets.pipeline.steps import Add, Copy, Draw, Explode, Filter, Given, Map, Steps, Survey, Tally
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.tokenizer import load_tokenizer
 
@@ -189,29 +192,36 @@ def leak_free(
 
 
 @POOL.stage(leak_free, counted_as="eval")
-def eval(leak_free: Table, eval_size: int, seed: int) -> Steps:
-    """One row is an evaluation sentence. Whole documents are drawn in the seed's order."""
-    return [Draw(lambda: draw.draw_eval(leak_free, eval_size, seed)), Copy(PAIR)]
+def eval(leak_free: Table, eval_from: Pins, eval_size: int, max_per_document: int | None, seed: int) -> Steps:
+    """One row is an evaluation sentence. Documents are drawn in the seed's order, unless the recipe freezes them."""
+    if eval_from:
+        frozen = once(partial(frozen_rows, eval_from, leak_free))
+        return [Given(lambda: frozen()[ROW], frozen)]
+    return [Draw(lambda: draw_eval(leak_free, eval_size, max_per_document, seed)), Copy(PAIR)]
 
 
 @POOL.stage(leak_free, counted_as="train")
 def train(
     leak_free: Table,
     eval: Table,
-    train_size: int,
+    train_size: int | Literal["all"],
     max_corpus_share: float,
+    max_per_document: int | None,
+    draw: str,
     seed: int,
     min_twin_jaccard: float,
     shingle_size: int,
     min_shingle_share: float,
     min_shared_shingles: int,
 ) -> Steps:
-    """One row is a training sentence. The documents that eval left fill each corpus's quota in the seed's order."""
+    """One row is a training sentence. The documents that eval left fill each corpus's quota."""
 
     @once
     def drawn() -> pl.DataFrame:
         twins = Twins(eval, min_twin_jaccard, shingle_size, min_shingle_share, min_shared_shingles)
-        return draw.draw_train(leak_free, eval, twins, train_size, max_corpus_share, seed)
+        return draw_train(
+            leak_free, eval, twins, Plan(train_size, max_corpus_share, max_per_document, draw == "coverage", seed)
+        )
 
     twin = pl.col("twin")
     return [
@@ -232,10 +242,13 @@ POOL.release(
 
 POOL.check(pd_documents)(invariants.unique_ids)
 POOL.check(leak_free, blocking=False)(invariants.leakage_checked)
-POOL.check(eval)(invariants.eval_size)
+POOL.check(eval, unless="eval_from")(invariants.eval_size)
+POOL.check(eval)(invariants.frozen_as_given)
 POOL.check(train)(invariants.train_size)
 POOL.check(train)(invariants.corpus_cap)
 POOL.check(train)(invariants.splits_disjoint)
 POOL.check(train)(invariants.no_eval_twins)
 for invariant in invariants.OF_EACH_SPLIT:
-    POOL.check(eval, train)(invariant)
+    # A frozen eval followed the rules of another recipe, but must not hold this one's private text.
+    POOL.check(eval, unless=None if invariant is invariants.no_leakage else "eval_from")(invariant)
+    POOL.check(train)(invariant)

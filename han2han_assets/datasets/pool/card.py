@@ -60,7 +60,7 @@ def describe(build: Build) -> CardSection:
         (
             split,
             row["corpus"],
-            usable[row["corpus"]],
+            usable.get(row["corpus"], 0),
             row["sentences"],
             row["documents"],
             "{first_year} to {last_year}".format(**row),
@@ -82,11 +82,7 @@ def describe(build: Build) -> CardSection:
         table(["corpus", "value", "documents"], [row.values() for row in copyright_]),
         FUNNEL,
         "### Draw",
-        f"Documents are ordered by SHA-256 of the seed ({recipe.seed}) and their id. The first ones fill eval. The "
-        "others fill one train quota for each corpus, in proportion to its usable sentences and capped at "
-        f"{recipe.max_corpus_share * 100:g}% of train. The last document of a quota is cut to fit, and no document "
-        "is in both splits. Train passes over each sentence that reads as an eval sentence, quotes one or has a 4-gram "
-        f"Jaccard of {recipe.min_twin_jaccard} or more with one, and over reprints of the eval documents.",
+        _how_drawn(recipe),
         table(["split", "corpus", "usable sentences", "sentences", "documents", "years"], drawn),
         "### Leakage",
         "The pool was compared with the private inputs counted below. Nothing of them is included."
@@ -98,6 +94,22 @@ def describe(build: Build) -> CardSection:
     facts = {"copyright": copyright_, "usable_by_corpus": usable, **splits, "leakage": leakage}
     names = [*(["OKHC"] if recipe.files else []), *(source.name for source in recipe.sources)]
     return CardSection(card, facts, title=f"Hanja-Hangul sentences from {', '.join(names)}" if recipe.sources else "")
+
+
+def _how_drawn(recipe: PoolRecipe) -> str:
+    by_documents = "The last document of a quota is cut to fit."
+    by_coverage = "Each quota takes the sentences that add the most widely used Hanja pairs, not whole documents."
+    sentences = (
+        f"Documents are ordered by SHA-256 of the seed ({recipe.seed}) and their id.",
+        "Eval is that of another build, as it was released." if recipe.eval_from else "The first ones fill eval.",
+        "The others fill one train quota for each corpus, in proportion to its usable sentences and capped at "
+        f"{recipe.max_corpus_share * 100:g}% of train.",
+        by_coverage if recipe.draw == "coverage" else by_documents,
+        f"A drawn document gives at most {recipe.max_per_document:,} sentences." if recipe.max_per_document else "",
+        "No document is in both splits. Train passes over each sentence that reads as an eval sentence, quotes one or "
+        f"has a 4-gram Jaccard of {recipe.min_twin_jaccard} or more with one, and over reprints of the eval documents.",
+    )
+    return " ".join(filter(None, sentences))
 
 
 def _admitted(recipe: PoolRecipe) -> str:

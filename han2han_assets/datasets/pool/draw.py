@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from han2han_assets.datasets.pool.coverage import most_instructive
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.errors import TooFewRowsError
 from han2han_assets.once import once
@@ -25,52 +28,95 @@ def shuffled_documents(sentences: Table, seed: int) -> pl.DataFrame:
     return documents.sort(draw_keys(documents["okhc_id"], seed), "first")
 
 
-def draw_eval(sentences: Table, size: int, seed: int) -> pl.Series:
-    if not len(sentences):
+def draw_eval(sentences: Table, size: int, per_document: int | None, seed: int) -> pl.Series:
+    documents = shuffled_documents(sentences, seed)
+    if not (usable := int(documents["size"].clip(upper_bound=per_document or len(sentences)).sum())):
         raise TooFewRowsError("The data is too small: no sentence is usable.")
-    if len(sentences) < size:
+    if usable < size:
         raise TooFewRowsError(
-            f"The data is too small: {len(sentences):,} sentences are usable, so pool.eval_size ({size:,}) can be at "
-            f"most {len(sentences):,}, and less to leave documents for pool.train_size. Lower both, or add files."
+            f"The data is too small: {usable:,} sentences are usable, so pool.eval_size ({size:,}) can be at "
+            f"most {usable:,}, and less to leave documents for pool.train_size. Lower both, or add files."
         )
-    before = pl.col("size").cum_sum() - pl.col("size")
-    return _rows_of(shuffled_documents(sentences, seed), room=size - before)
+    return _rows_of(documents.head(size), per_document)[ROW].head(size)
 
 
-def draw_train(sentences: Table, held_out: Table, twins: Twins, size: int, max_share: float, seed: int) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Plan:
+    """The recipe's keys for the draw of train."""
+
+    size: int | Literal["all"]
+    max_share: float
+    per_document: int | None
+    by_coverage: bool
+    seed: int
+
+
+def draw_train(sentences: Table, held_out: Table, twins: Twins, plan: Plan) -> pl.DataFrame:
     """Return the drawn rows (`ROW`), and between them those that were passed over, with why each is a `twin`.
 
     Only rows that are about to be drawn are compared with eval. A twin's place goes to its corpus's next sentence.
     """
-    documents = shuffled_documents(sentences, seed).filter(
+    documents = shuffled_documents(sentences, plan.seed).filter(
         ~pl.col("okhc_id").is_in(held_out.read("okhc_id").to_series().implode())
     )
-    queue = documents.select("corpus", pl.int_ranges("first", pl.col("first") + pl.col("size")).alias(ROW)).explode(ROW)
-    queue = queue.with_columns(twin=pl.lit(None, pl.String), compared=False)
+    queue = _rows_of(documents, plan.per_document)
     usable, free, margin = dict(queue["corpus"].value_counts().rows()), pl.col("twin").is_null(), _MARGIN
+    if plan.by_coverage and (size := _size(plan, usable)):
+        queue = _best_first(sentences, documents, quotas(usable, size, plan.max_share, usable), plan.per_document)
+    queue = queue.with_columns(twin=pl.lit(None, pl.String), compared=False)
     while True:
         left = dict(queue.group_by("corpus").agg(free.sum()).rows())
-        if sum(min(count, cap_of(size, max_share)) for count in left.values()) < size:
-            if queue["compared"].all():
-                raise TooFewRowsError(
-                    shortfall(list(left.values()), size, max_share, sum(usable.values()) - sum(left.values()))
-                )
-            wanted = pl.lit(True)  # so that the message can give exact limits
-        else:
-            quota = pl.col("corpus").replace_strict(quotas(usable, size, max_share, left), return_dtype=pl.Int64)
+        if size := _size(plan, left):
+            quota = pl.col("corpus").replace_strict(quotas(usable, size, plan.max_share, left), return_dtype=pl.Int64)
             before = (free.cum_sum() - free).over("corpus")
             if (drawn := queue.filter(before < quota))["compared"].all():
-                return drawn.select(pl.col(ROW).cast(pl.UInt32), "twin")
+                return drawn.sort("document", ROW).select(pl.col(ROW).cast(pl.UInt32), "twin")
             wanted, margin = before < quota + margin, margin * 4
+        elif queue["compared"].all():
+            asked = sum(left.values()) if plan.size == "all" else plan.size
+            raise TooFewRowsError(shortfall(list(left.values()), asked, plan.max_share, queue["twin"].count()))
+        else:
+            wanted = pl.lit(True)  # so that the message can give exact limits
         places = queue.select((wanted & ~pl.col("compared")).arg_true()).to_series()
+        places = places.gather(queue["document", ROW][places].select(pl.arg_sort_by("document", ROW)).to_series())
         found = twins.among(sentences, queue[ROW].gather(places).to_numpy())
         queue = queue.with_columns(queue["twin"].scatter(places, found), queue["compared"].scatter(places, True))
 
 
-def _rows_of(documents: pl.DataFrame, room: pl.Expr) -> pl.Series:
-    """The rows of the documents for which there is room. The last is cut to fit."""
-    drawn = documents.with_columns(size=pl.min_horizontal("size", room)).filter(pl.col("size") > 0)
-    return drawn.select(pl.int_ranges("first", pl.col("first") + pl.col("size")).explode()).to_series()
+def _rows_of(documents: pl.DataFrame, per_document: int | None) -> pl.DataFrame:
+    """Return the documents' rows in order, each with its `document`'s place. A longer one gives rows evenly spread."""
+    taken = pl.min_horizontal("size", per_document) if per_document else pl.col("size")
+    rows = documents.with_row_index("document").with_columns(taken=taken, number=pl.int_ranges(taken)).explode("number")
+    return rows.select(
+        "document", "corpus", (pl.col("first") + pl.col("number") * pl.col("size") // pl.col("taken")).alias(ROW)
+    )
+
+
+def _best_first(
+    sentences: Table, documents: pl.DataFrame, given: Mapping[str, int], per_document: int | None
+) -> pl.DataFrame:
+    """Return the documents' rows with the most instructive first: enough for the quotas, and for twins among them."""
+    rows = _rows_of(documents, None)
+    spare = {corpus: quota + quota // 50 + 8 for corpus, quota in given.items()}
+    best = most_instructive(sentences.take(rows[ROW], ["okhc_id", "corpus", "target"]), spare, per_document)
+    rows = pl.concat([rows[best], rows]).filter(pl.col(ROW).is_first_distinct())
+    return rows.filter(pl.int_range(pl.len()).over("document") < per_document) if per_document else rows
+
+
+def _size(plan: Plan, left: Mapping[str, int]) -> int:
+    """Return the size of train, or 0 if these sentences cannot fill it."""
+    if plan.size == "all":
+        return _largest(list(left.values()), sum(left.values()), plan.max_share)
+    fits = sum(min(count, cap_of(plan.size, plan.max_share)) for count in left.values()) >= plan.size
+    return plan.size if fits else 0
+
+
+def _largest(usable: list[int], size: int, max_share: float) -> int:
+    """Return the largest size, up to this one, that the corpora can fill under the cap."""
+    share = Fraction(str(max_share)).limit_denominator(10**9)
+    sizes = np.arange(min(size, sum(usable)) + 1)
+    room = sum((np.minimum(sizes * share.numerator // share.denominator, count) for count in usable), 0 * sizes)
+    return int(sizes[room >= sizes].max())
 
 
 def cap_of(size: int, max_share: float) -> int:
@@ -94,10 +140,7 @@ def quotas(usable: Mapping[str, int], size: int, max_share: float, left: Mapping
 
 
 def shortfall(usable: list[int], size: int, max_share: float, twins: int) -> str:
-    share = Fraction(str(max_share)).limit_denominator(10**9)
-    sizes = np.arange(min(size, sum(usable)) + 1)
-    room = sum((np.minimum(sizes * share.numerator // share.denominator, count) for count in usable), 0 * sizes)
-    largest = int(sizes[room >= sizes].max())
+    largest = _largest(usable, size, max_share)
     remedies = [f"lower pool.train_size to {largest:,}"] if largest else []
     if target := min(size, sum(usable)):
         caps = np.arange(target + 1)

@@ -5,6 +5,7 @@ import polars as pl
 
 from han2han_assets.datasets.pool import leakage, rules
 from han2han_assets.datasets.pool.draw import cap_of
+from han2han_assets.datasets.pool.frozen_eval import read_frozen
 from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
 from han2han_assets.datasets.pool.recipe import Source
 from han2han_assets.datasets.pool.sources import is_own
@@ -45,8 +46,33 @@ def eval_size(rows: Table, eval_size: int) -> Finding:
     return counted(rows.count(), eval_size, "rows")
 
 
-def train_size(rows: Table, train_size: int) -> Finding:
+def frozen_as_given(rows: Table, eval_from: Pins) -> Finding:
+    """A frozen eval has exactly the rows of the recipe's `eval_from`."""
+    if not eval_from:
+        return NotApplicable("the recipe names nothing under pool.eval_from")
+    given = read_frozen(eval_from).select(rows.columns)
+    return counted(
+        len(rows), given.height, "rows", None if rows.read().equals(given) else "Its rows differ from that file's."
+    )
+
+
+def document_cap(rows: Table, max_per_document: int | None) -> Finding:
+    """No document gives more than the recipe's number of sentences."""
+    if not max_per_document:
+        return NotApplicable("the recipe sets no pool.max_per_document")
+    sizes = rows.read("okhc_id").group_by("okhc_id", maintain_order=True).len("sentences")
+    return at_most(
+        "most of one document",
+        sizes["sentences"],
+        max_per_document,
+        sizes.filter(pl.col("sentences") > max_per_document),
+    )
+
+
+def train_size(rows: Table, train_size: int | str) -> Finding:
     """Train has exactly the recipe's number of sentences."""
+    if isinstance(train_size, str):
+        return NotApplicable("pool.train_size is `all`")
     return counted(rows.count(), train_size, "rows")
 
 
@@ -165,6 +191,7 @@ def no_leakage(
 
 OF_EACH_SPLIT = (
     documents_together,
+    document_cap,
     public_domain,
     year_in_range,
     length_in_range,

@@ -3,7 +3,15 @@
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from han2han_assets.datasets.pool.reader import BUILT_IN
 from han2han_assets.inputs.upstreams import OKHC
@@ -40,6 +48,17 @@ def _reader(reader: str, info: ValidationInfo) -> str:
     if reader != BUILT_IN and not IMPORT_PATH.fullmatch(reader):
         raise ValueError(f"should be {BUILT_IN} or module:function")
     return reader if reader == BUILT_IN else import_path(reader, info)
+
+
+def _size_or_all(size: Any) -> Any:
+    if size == "all":
+        return size
+    try:
+        return TypeAdapter(Size).validate_python(size)
+    except ValidationError as error:
+        raise ValueError(
+            error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ") + ", or `all`"
+        ) from None
 
 
 def _overrides(readings: dict[str, str]) -> dict[str, str]:
@@ -128,8 +147,14 @@ class PoolRecipe(Section):
     """The number of shared shingles that such a match needs."""
     eval_size: Size = 1024
     """Sentences in the eval split."""
-    train_size: Size = 40_000
-    """Sentences in the train split."""
+    eval_from: Files = Field(default_factory=list)
+    """The eval.parquet of another build, to release in place of a new draw. Its documents stay out of train."""
+    train_size: Annotated[int | Literal["all"], BeforeValidator(_size_or_all)] = 40_000
+    """Sentences in the train split, or `all`: as many as the caps allow."""
+    max_per_document: Size | None = None
+    """The most sentences that one document gives to either split."""
+    draw: Literal["documents", "coverage"] = "documents"
+    """How train is filled: with whole documents, or with the sentences that teach the most Hanja words."""
     max_corpus_share: Annotated[Share, Field(gt=0)] = 0.5
     """The largest share of train that one corpus may have."""
     min_twin_jaccard: Annotated[Share, Field(gt=0)] = 0.5

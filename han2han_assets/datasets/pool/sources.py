@@ -18,8 +18,10 @@ from han2han_assets.inputs.lines import bad_line, read_text
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.pipeline.file_keys import Entries, patterns_of, pin_files
+from han2han_assets.pipeline.section import Terms
 from han2han_assets.release.licenses import distinct, origin_of_source, origins_of, row_license
 from han2han_assets.release.manifest import Origin
+from han2han_assets.storage.table import Table
 
 # In order: a year before its month or 年, one that opens a date such as 19250301, and four digits that stand alone.
 _YEARS = [
@@ -69,9 +71,12 @@ def pin_documents(
     return tuple(pins)
 
 
-def origins(files: Pins, license: str | None, copy_of: str | None) -> list[Origin]:
+def origins(files: Pins, eval_from: Pins, eval: Table, license: str | None, copy_of: str | None) -> list[Origin]:
     own = (_origin(file) for file in files if file.options)
-    return distinct([*origins_of((file for file in files if not file.options), license, copy_of), *own])
+    # A frozen eval's rows have the terms of their documents, if this build has read them all.
+    foreign = eval_from if eval_from and eval.read("text").to_series().has_nulls() else ()
+    frozen = (origin_of_source(file, "eval_from", Terms(license=license)) for file in foreign)
+    return distinct([*origins_of((file for file in files if not file.options), license, copy_of), *own, *frozen])
 
 
 def is_own(sources: list[Source]) -> pl.Expr:

@@ -21,7 +21,9 @@ class Twins:
         keys, owners = forms_of(rows["target"], rows["transcription"])
         self._ids = rows["okhc_id"].gather(owners)
         self._sentences, self._phrases = References(keys, _GRAM), Phrases(keys, SHORTEST_QUOTATION)
-        texts = rows["text"].filter(rows["okhc_id"].is_first_distinct())
+        # A frozen eval's document may not be among the inputs, and is then known by its sentences.
+        known_as = pl.coalesce(pl.col("text").first(), pl.col("target").str.join(" "))
+        texts = rows.group_by("okhc_id", maintain_order=True).agg(known_as)["text"]
         self._documents = References(Keys.of(texts, by_reading=True), shingle_size)
         self._min_jaccard, self._share, self._at_least = min_jaccard, share, at_least
 

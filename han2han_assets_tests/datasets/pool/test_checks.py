@@ -21,6 +21,7 @@ DAMAGE = {
     "corpus_cap": ("train", lambda rows: rows.with_columns(corpus=pl.lit("A"))),
     "splits_disjoint": None,
     "no_eval_twins": None,
+    **dict.fromkeys(("frozen_as_given", "document_cap")),  # in test_experiments.py
     "documents_together": ("train", lambda rows: pl.concat([rows.slice(1), rows.head(1)])),
     "public_domain": ("train", first(copyright="All Rights Reserved")),
     "year_in_range": ("eval", first(year=1889)),
