@@ -93,7 +93,8 @@ def test_only_the_recipes_datasets_are_defined_but_one_that_is_named_builds(tmp_
         ({"seed": 1}, "eval"),
         ({"min_hanja_ratio": 0.1}, "clean"),
         ({"filters": {"late": "year > 1939"}}, "leak_free"),
-        ({"copy_of": None, "license": "MIT"}, "release"),
+        ({"copy_of": None}, "release"),
+        ({"copy_of": None, "license": "MIT"}, "pool"),
         ({"files": "a.jsonl"}, "pool"),
     ],
 )

@@ -50,7 +50,6 @@ def pin_documents(
     charset: str | None,
     rows: str | None,
     license: str | None,
-    copy_of: str | None,
 ) -> Pins:
     """Pin the files in the OKHC layout, then those of each source with its keys."""
     for folder in (name for name in patterns_of(files) if Path(name).is_dir()):

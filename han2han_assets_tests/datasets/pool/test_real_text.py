@@ -7,13 +7,14 @@ import polars as pl
 
 from han2han_assets.datasets.pool.okhc import read_documents
 from han2han_assets.datasets.sample_tokenizer import write_unigram
+from han2han_assets.inputs.pins import InputFile
 from han2han_assets_tests.support import SYLLABLES, okhc, write_jsonl
 
 
 def test_every_okhc_sample_row_reads_as_published(real_data):
     path = real_data / "okhc/sample.jsonl"
     published = [json.loads(line) for line in path.read_bytes().splitlines()]
-    read = pl.concat(read_documents(path, "content.body")).to_dicts()
+    read = pl.concat(read_documents(InputFile(path=path), "content.body")).to_dicts()
     assert len(read) == len(published) == 344
     for line, (ours, theirs) in enumerate(zip(read, published, strict=True), 1):
         body = theirs["content"].get("body") if theirs["copyright"] == "Public Domain" else None
