@@ -14,6 +14,7 @@ from han2han_assets.text.shingles import code_points
 
 Numbers = npt.NDArray[np.int64]
 
+_BATCH_ROWS = 1 << 14
 _SCALE = 1 << 20
 _RETURN = 4  # each time that a pair is picked, its worth falls to one part in this many
 _SLACK = 16  # a round takes the sentences within one part in this many of the best
@@ -43,13 +44,18 @@ def most_instructive(sentences: pl.DataFrame, quotas: Mapping[str, int], per_doc
 
 def _pairs(targets: pl.Series, documents: npt.NDArray[np.integer]) -> tuple[Numbers, Numbers, Numbers]:
     """Return each sentence's distinct pairs end to end, where each sentence's start, and what each pair is worth."""
+    starts = range(0, len(targets), _BATCH_ROWS)
+    owners, codes = np.concatenate([_pairs_in(targets.slice(start, _BATCH_ROWS), start) for start in starts], axis=1)
+    pairs = np.unique(codes).searchsorted(codes)
+    in_documents = np.unique(pairs << 32 | documents[owners]) >> 32
+    return pairs, owners.searchsorted(np.arange(len(targets) + 1)), np.bincount(in_documents) * _SCALE
+
+
+def _pairs_in(targets: pl.Series, first: int) -> Numbers:
+    """Return two rows: the number of a sentence, and one of its distinct pairs as a number."""
     codes = code_points(targets + "\n").astype(np.int64)
     is_hanja = (codes >= 0x3400) & (codes <= 0x9FFF) | (codes >= 0xF900) & (codes <= 0xFAFF) | (codes >= 0x20000)
     places = np.flatnonzero(is_hanja[:-1] & is_hanja[1:])
-    owners = (targets.str.len_chars().cast(pl.Int64) + 1).cum_sum().to_numpy().searchsorted(places, "right")
-    found = pl.DataFrame(
-        {"owner": owners, "pair": codes[places] << 21 | codes[places + 1], "document": documents[owners]}
-    )
-    found = found.unique(["owner", "pair"], maintain_order=True).with_columns(pl.col("pair").rank("dense") - 1)
-    worth = np.bincount(found.unique(["pair", "document"])["pair"].to_numpy()) * _SCALE
-    return found["pair"].to_numpy(), found["owner"].to_numpy().searchsorted(np.arange(len(targets) + 1)), worth
+    owners = (targets.str.len_chars().to_numpy().astype(np.int64) + 1).cumsum().searchsorted(places, "right")
+    found = np.unique(owners << 42 | codes[places] << 21 | codes[places + 1])
+    return np.stack([first + (found >> 42), found & (1 << 42) - 1])
