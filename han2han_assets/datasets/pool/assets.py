@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.datasets.pool import card, draw, inputs, invariants, leakage, okhc, rules, sample
+from han2han_assets.datasets.pool import card, curation, draw, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.datasets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
 from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader, unread
 from han2han_assets.datasets.pool.recipe import LEAKAGE_ROLES, PoolRecipe, Source
@@ -13,7 +13,7 @@ from han2han_assets.datasets.pool.sources import is_own, origins, pin_documents,
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
-from han2han_assets.korean.sentences import split_sentences
+from han2han_assets.korean.sentences import split_sentences, split_whole_sentences
 from han2han_assets.once import once
 from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy
@@ -83,22 +83,24 @@ def pd_documents(raw_okhc: Table, min_year: int, sources: list[Source]) -> Steps
 
 
 @POOL.stage(pd_documents, columns=SENTENCE, counted_as="sentences")
-def sentences(terminators: str) -> Steps:
+def sentences(terminators: str, curate: bool) -> Steps:
     """One row is a sentence. It ends at terminal punctuation followed by whitespace, or at a newline."""
+    split = split_whole_sentences if curate else split_sentences
     return [
-        Add("target", split_sentences(pl.col("text"), terminators)),
+        Add("target", split(pl.col("text"), terminators)),
         Filter("no_text", "document without text", target.list.len() == 0),
         Explode("target"),
     ]
 
 
 @POOL.stage(sentences, counted_as="clean")
-def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
+def clean(min_length: int, max_length: int, min_hanja_ratio: float, curate: bool) -> Steps:
     """One row is a sentence of usable length, in mixed script, free of archive marks."""
     length = rules.length(target)
     has_hangul, ratio, mark = map(pl.col, ("has_hangul", "ratio", "mark"))
     low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", ((ratio * 1000).floor() / 1000).round(3))
     return [
+        *(curation.REPAIRS if curate else []),
         Filter(
             "length",
             f"outside {min_length} to {max_length} characters",
@@ -115,22 +117,23 @@ def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
         ),
         Add("mark", rules.first_mark(target)),
         Filter("archive_marks", "archive marks", mark.is_not_null(), why=mark, kind=rules.mark_kind(mark)),
+        *(curation.FILTERS if curate else []),
         Copy(["target"]),
     ]
 
 
 @POOL.stage(clean, counted_as="deduped")
-def deduped(clean: Table) -> Steps:
+def deduped(clean: Table, curate: bool) -> Steps:
     """One row is the first of the clean sentences that are equal once whitespace is stripped."""
-    first = pl.col("first_copy")
+    first, key = pl.col("first_copy"), curation.released_key if curate else without_whitespace
     return [
-        earlier_copy(clean, Map(without_whitespace, "target"), named_by=pl.col("okhc_id")),
+        earlier_copy(clean, Map(key, "target"), named_by=pl.col("okhc_id")),
         Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of a sentence in {}", first)),
     ]
 
 
 @POOL.stage(deduped, columns=PAIR, counted_as="tokenizer_checked")
-def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> Steps:
+def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str], curate: bool) -> Steps:
     """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
     reading, mark = pl.col("transcription"), pl.col("mark")
 
@@ -151,6 +154,7 @@ def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> 
             rules.length(reading) != rules.length(target),
             why=pl.format("{} characters for {}", rules.length(reading), rules.length(target)),
         ),
+        *(curation.UNIFICATION if curate else []),
         *round_trip("target", "sentence"),
         *round_trip("transcription", "transcription"),
         Add("mark", target.str.extract(rules.OTHER_PAGE_MARKS, 0)),

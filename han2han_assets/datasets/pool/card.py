@@ -42,6 +42,11 @@ _OF_SOURCES = {
     "okhc_id": "The source's name with the document's id in it",
     "copyright": "The source's licence",
 }
+_CURATED = (
+    "The text was curated and repaired, so `target` is not quite as printed. Rules dropped headings, list items, "
+    "fragments, classical text and glosses. Page marks, list labels and invisible characters were removed, and spaces, "
+    "punctuation and compatibility ideographs have their plain forms."
+)
 _LEAKAGE = {
     "ledger": ("ledger of used documents", "ledger"),
     "eval_sentences": ("evaluation sentences", "eval_sentence"),
@@ -74,6 +79,7 @@ def describe(build: Build) -> CardSection:
     ]
     card = paragraphs(
         "Sentences printed in mixed Hanja and Hangul, each paired with a reading in Hangul alone.",
+        *([_CURATED] if recipe.curate else []),
         columns_table(_columns(recipe), PAIR),
         f"The readings were made by {_reader(recipe)}. Hanja left unread in the sentences that passed the tokenizer "
         f"check: {counts['unread_hanja']:,}.",

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from han2han_assets.datasets.pool import leakage, rules
+from han2han_assets.datasets.pool import curation, leakage, rules
 from han2han_assets.datasets.pool.draw import cap_of
 from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
 from han2han_assets.datasets.pool.recipe import Source
@@ -116,6 +116,14 @@ def no_archive_marks(rows: Table) -> Finding:
     )
 
 
+def whole_sentences(rows: Table, curate: bool) -> Finding:
+    """No curation rule holds for any sentence."""
+    if not curate:
+        return NotApplicable("pool.curate is off")
+    split = rows.read(*_SENTENCE)
+    return split.with_columns(why=curation.broken_rule(split["target"])).drop_nulls("why")
+
+
 def no_duplicates(rows: Table) -> Finding:
     """No two sentences are equal once whitespace is stripped."""
     split = rows.read(*_SENTENCE)
@@ -170,6 +178,7 @@ OF_EACH_SPLIT = (
     length_in_range,
     mixed_script,
     no_archive_marks,
+    whole_sentences,
     no_duplicates,
     equal_length,
     round_trip,

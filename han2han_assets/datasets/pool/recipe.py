@@ -116,6 +116,8 @@ class PoolRecipe(Section):
     """The most characters in a sentence."""
     min_hanja_ratio: Share = 0.15
     """The smallest share of a sentence's characters that are Hanja."""
+    curate: bool = False
+    """Keep only whole sentences, and repair page marks, spaces and variant characters before dropping any."""
     reader: Annotated[MaybeLocal, AfterValidator(_reader)] = BUILT_IN
     """What writes the transcription: built-in, or a function of one string, such as han2han_tools:transcribe."""
     readings: Annotated[dict[str, str], AfterValidator(_overrides)] = Field(default_factory=dict)
