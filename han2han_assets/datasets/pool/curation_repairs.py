@@ -39,8 +39,9 @@ def with_single_spaces(text: pl.Expr) -> pl.Expr:
 
 
 def without_label(text: pl.Expr) -> pl.Expr:
-    """Return a whole sentence without the bullet or number in front. Other text keeps it, and is a list item."""
-    return pl.when(ends_as_sentence(text)).then(text.str.replace(LABEL, "${next}")).otherwise(text)
+    """Return a whole sentence without the dots, bullet or number in front. Other text keeps them."""
+    bare = text.str.replace(r"^\.{2,} *", "").str.replace(LABEL, "${next}")
+    return pl.when(ends_as_sentence(text)).then(bare).otherwise(text)
 
 
 def unified(text: pl.Expr) -> pl.Expr:

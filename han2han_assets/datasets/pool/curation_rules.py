@@ -29,12 +29,19 @@ _STATEMENT = (
 )
 _QUESTION = f"[까냐뇨랴]|(?:{_N_OR_L}|[잇릿닛])가|[는던인한]고|[구고]나|[하보가]자"
 # These also end nouns and clauses, so they count only before a terminator.
-_SPOKEN = "[다라타오요소네세지자쟈게데걸군려먼저뎌여죠]|(?:[잇있업없햇했엇었앗았엿였겟겠]|이|아니)[어서야나]|[할일슬을]고|하마|안하"
+_SPOKEN = (
+    "[다라타오요소네세지자쟈게데걸군려먼저뎌여죠]|[할일슬을]고|하마|안하"
+    "|(?:[잇있업없햇했엇었앗았엿였겟겠]|이|아니)[어서야나]"
+)
 _NARRATIVE = "(?:[엿얏였엇었앗았햇했니]다|더라)$"  # titles are not written so
 _AFTER_ENDING = rf"""[ {CLOSERS}"'―—-]*"""
 _TRAILER = rf"{_AFTER_ENDING}(?:\([^()]*\)[ .]*)?$"
 _STOP = "[.。!?]"
 _NOMINAL = rf"(?:[함홈됨임음슴]|[할을ㄹ일] ?[것일事]){_STOP}*$"
+_CONTINUATION = (
+    f"^(?:(?:{PARTICLE}|{QUOTATIVE}|가|니|며|도|인|할 것[가-힣]*|함[은이을]|하면"
+    f"|[등等][의을은이]|[씨측](?:{PARTICLE}|가|도|까지)?)[ ,]|[,.;:!?])"
+)
 
 _CLASSICAL_WORD = "[之乎也矣焉哉兮曰而於于則乃耶歟豈莫皆亦不無]"
 _VERSE = f"(?:{_HANJA}{{7}}[,.、 ]+{_HANJA}{{7}}|{_HANJA}{{5}}[,.、 ]+{_HANJA}{{5}})[,.、 」』]"
@@ -77,12 +84,9 @@ def heading(text: pl.Expr) -> pl.Expr:
 
 def fragment(text: pl.Expr) -> pl.Expr:
     """Return what shows that the text lacks its end, its start or half of a bracket."""
-    start = (
-        f"^(?:(?:{PARTICLE}|{QUOTATIVE}|가|니|며|도|인|할 것[가-힣]*|함[은이을]|하면|[등等][의을은이])[ ,]|[,.;:!?])"
-    )
     return pl.coalesce(
         pl.when(~ends_as_sentence(text)).then("no verb ending in " + text.str.tail(4)),
-        "starts with " + text.str.extract(start, 0).str.strip_chars_end(),
+        "starts with " + text.str.extract(_CONTINUATION, 0).str.strip_chars_end(),
         "unmatched " + text.str.replace_all(ENCLOSED, "").str.extract(f'[{OPENERS}{CLOSERS}"]', 0),
     )
 

@@ -27,6 +27,7 @@ DAMAGE = {
     "length_in_range": ("train", sentence("朝鮮의 新聞이다.")),
     "mixed_script": ("train", sentence("朝의 가나다라마바사")),
     "no_archive_marks": ("train", sentence("朝鮮□의 新聞 記事이다.")),
+    "whole_sentences": None,  # in test_curation.py
     "no_duplicates": ("train", lambda rows: sentence(rows["target"][1].replace(" ", "", 1))(rows)),
     "equal_length": ("train", first(transcription="짧다")),
     "round_trip": ("train", sentence("朝鮮의  新聞 記事이다.")),
