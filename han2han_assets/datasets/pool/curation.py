@@ -5,12 +5,12 @@ import polars as pl
 from han2han_assets.datasets.pool import curation_repairs as repairs
 from han2han_assets.datasets.pool import curation_rules as rules
 from han2han_assets.korean.scripts import without_whitespace
-from han2han_assets.pipeline.steps import Add, Filter, Map, Step, Steps, Tally, evaluate
+from han2han_assets.pipeline.steps import Add, Filter, Map, Step, Steps, Tally, Value, evaluate
 
 target, mended, released, why = map(pl.col, ("target", "mended", "released", "evidence"))
 
 # Each rule gives its evidence in the column `released`, or null. A sentence is counted under its first.
-RULES = {
+RULES: dict[str, tuple[str, Value]] = {
     "list_item": ("list item", rules.list_item(released)),
     "heading": ("heading", rules.heading(released)),
     "fragment": ("fragment of a sentence", rules.fragment(released)),
