@@ -157,6 +157,7 @@ def no_leakage(
     articles: Pins,
     demo_article: Pins,
     terminators: str,
+    curate: bool,
     shingle_size: int,
     min_shingle_share: float,
     min_shared_shingles: int,
@@ -167,7 +168,7 @@ def no_leakage(
     split = Batch(rows.read("okhc_id").with_row_index(ROW), rows.take)
     held = split.evaluate(leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles))
     lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
-    listed = split.evaluate(leakage.listed_in(terminators, **lists))
+    listed = split.evaluate(leakage.listed_in(terminators, curate, **lists))
     return split.kept.filter(held | listed.is_not_null()).select("okhc_id")
 
 

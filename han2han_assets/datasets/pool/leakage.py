@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from han2han_assets.datasets.pool.curation_repairs import without_page_marks
 from han2han_assets.datasets.pool.ledger import load_ledger
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.frames import read_rows, require
@@ -38,20 +39,27 @@ def forms_of(printed: pl.Series, read: pl.Series) -> tuple[Keys, npt.NDArray[np.
 
 
 @once
-def load_texts(files: Pins) -> pl.Series:
-    """Return, of each file, the `text` column if it is a table, and otherwise its whole content."""
-    return pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
+def load_texts(files: Pins, curate: bool = False) -> pl.Series:
+    """Return, of each file, the `text` column if it is a table, and otherwise its whole content.
+
+    Curated sentences have lost their page marks, so with `curate` a text that has some is also given without them.
+    """
+    texts = pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
+    if not curate:
+        return texts
+    repaired = pl.select(without_page_marks(pl.lit(texts))).to_series()
+    return pl.concat([texts, repaired.filter(repaired != texts)])
 
 
 @once
-def load_references(files: Pins) -> References:
-    texts = load_texts(files)
+def load_references(files: Pins, curate: bool) -> References:
+    texts = load_texts(files, curate)
     return References(forms_of(texts, transcribe_column(texts))[0])
 
 
 @once
-def load_phrases(files: Pins, terminators: str) -> Phrases:
-    passages = passages_of(load_texts(files), terminators)["passage"]
+def load_phrases(files: Pins, terminators: str, curate: bool) -> Phrases:
+    passages = passages_of(load_texts(files, curate), terminators)["passage"]
     annotated = passages.filter(passages.str.contains(_ANNOTATION))
     passages = pl.concat([passages, annotated.str.replace_all(_ANNOTATION, "")])
     return Phrases(forms_of(passages, transcribe_column(passages))[0], SHORTEST_QUOTATION)
@@ -66,7 +74,7 @@ def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> V
     return Map(held, "url", "text", once_per="okhc_id") if ledger else pl.lit(False)
 
 
-def listed_in(terminators: str, **inputs: Pins) -> Value:
+def listed_in(terminators: str, curate: bool, **inputs: Pins) -> Value:
     """Return the name of the first input that has a sentence, or null.
 
     It has one that is among its lines or sentences, that quotes one of them, or that it quotes. A short
@@ -79,9 +87,10 @@ def listed_in(terminators: str, **inputs: Pins) -> Value:
         for name, files in reversed(inputs.items()):
             if files:
                 shortest = 1 if name == "demo_article" else SHORTEST_QUOTATION  # the card's rule for it
-                found = load_phrases(files, terminators).found_in(keys) | load_references(files).contain(keys, shortest)
+                phrases, references = load_phrases(files, terminators, curate), load_references(files, curate)
+                found = phrases.found_in(keys) | references.contain(keys, shortest)
                 beside = ~found & documents.is_in(documents.gather(rows[found]).implode()).to_numpy()[rows]
-                found[beside] = load_references(files).contain(keys[beside])
+                found[beside] = references.contain(keys[beside])
                 names.scatter(np.unique(rows[found]), name)
         return names
 
@@ -89,11 +98,17 @@ def listed_in(terminators: str, **inputs: Pins) -> Value:
 
 
 def redact(
-    texts: pl.DataFrame, ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int
+    texts: pl.DataFrame,
+    ledger: Pins,
+    eval_sentences: Pins,
+    articles: Pins,
+    demo_article: Pins,
+    shingle_size: int,
+    curate: bool,
 ) -> pl.DataFrame:
     """Null each row that shares a passage with a leakage input, as printed or as read, or that the ledger lists."""
     loaders: list[Callable[[], References]] = [lambda: load_ledger(ledger, shingle_size).texts] if ledger else []
-    loaders += [partial(load_references, files) for files in (eval_sentences, articles, demo_article) if files]
+    loaders += [partial(load_references, files, curate) for files in (eval_sentences, articles, demo_article) if files]
     if not (references := list(run_in_threads(loaders))):
         return texts
     cells = pl.concat(texts.get_columns()).fill_null("")

@@ -167,7 +167,6 @@ def test_nothing_of_it_shows_when_it_is_off(built):
     assert "curated" not in (built.out / "han2han-rl-data/README.md").read_text()
 
 
-@pytest.mark.xfail(strict=True, reason="The leakage inputs keep their page marks.")
 @pytest.mark.parametrize("role", ["eval_sentences", "articles", "demo_article"])
 def test_a_repaired_sentence_is_still_found_in_a_leakage_input(village, role):
     (village.folder / "private.txt").write_text("村民은 새 橋梁을＜12＞ 架設하엿다.\n", encoding="utf-8")
