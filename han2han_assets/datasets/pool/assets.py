@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from han2han_assets.datasets.pool import card, inputs, invariants, leakage, okhc, rules, sample
+from han2han_assets.datasets.pool import card, curation, inputs, invariants, leakage, okhc, rules, sample
 from han2han_assets.datasets.pool.columns import COLUMNS, DOCUMENT, PAIR, SENTENCE
 from han2han_assets.datasets.pool.draw import Plan, draw_eval, draw_train
 from han2han_assets.datasets.pool.frozen_eval import frozen_rows
@@ -16,7 +16,7 @@ from han2han_assets.datasets.pool.sources import is_own, origins, pin_documents,
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
-from han2han_assets.korean.sentences import split_sentences
+from han2han_assets.korean.sentences import split_sentences, split_whole_sentences
 from han2han_assets.once import once
 from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy
@@ -86,22 +86,24 @@ def pd_documents(raw_okhc: Table, min_year: int, sources: list[Source]) -> Steps
 
 
 @POOL.stage(pd_documents, columns=SENTENCE, counted_as="sentences")
-def sentences(terminators: str) -> Steps:
+def sentences(terminators: str, curate: bool) -> Steps:
     """One row is a sentence. It ends at terminal punctuation followed by whitespace, or at a newline."""
+    split = split_whole_sentences if curate else split_sentences
     return [
-        Add("target", split_sentences(pl.col("text"), terminators)),
+        Add("target", split(pl.col("text"), terminators)),
         Filter("no_text", "document without text", target.list.len() == 0),
         Explode("target"),
     ]
 
 
 @POOL.stage(sentences, counted_as="clean")
-def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
+def clean(min_length: int, max_length: int, min_hanja_ratio: float, curate: bool) -> Steps:
     """One row is a sentence of usable length, in mixed script, free of archive marks."""
     length = rules.length(target)
     has_hangul, ratio, mark = map(pl.col, ("has_hangul", "ratio", "mark"))
     low_ratio = pl.format(f"ratio {{}} < {min_hanja_ratio}", ((ratio * 1000).floor() / 1000).round(3))
     return [
+        *(curation.REPAIRS if curate else []),
         Filter(
             "length",
             f"outside {min_length} to {max_length} characters",
@@ -118,22 +120,23 @@ def clean(min_length: int, max_length: int, min_hanja_ratio: float) -> Steps:
         ),
         Add("mark", rules.first_mark(target)),
         Filter("archive_marks", "archive marks", mark.is_not_null(), why=mark, kind=rules.mark_kind(mark)),
+        *(curation.FILTERS if curate else []),
         Copy(["target"]),
     ]
 
 
 @POOL.stage(clean, counted_as="deduped")
-def deduped(clean: Table) -> Steps:
+def deduped(clean: Table, curate: bool) -> Steps:
     """One row is the first of the clean sentences that are equal once whitespace is stripped."""
-    first = pl.col("first_copy")
+    first, key = pl.col("first_copy"), curation.released_key if curate else without_whitespace
     return [
-        earlier_copy(clean, Map(without_whitespace, "target"), named_by=pl.col("okhc_id")),
+        earlier_copy(clean, Map(key, "target"), named_by=pl.col("okhc_id")),
         Filter("duplicate", "duplicate", first.is_not_null(), why=pl.format("of a sentence in {}", first)),
     ]
 
 
 @POOL.stage(deduped, columns=PAIR, counted_as="tokenizer_checked")
-def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> Steps:
+def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str], curate: bool) -> Steps:
     """One row is a sentence with its Hangul reading. Both survive the tokenizer's round trip."""
     reading, mark = pl.col("transcription"), pl.col("mark")
 
@@ -154,6 +157,7 @@ def tokenizer_checked(tokenizer: Pin, reader: str, readings: dict[str, str]) -> 
             rules.length(reading) != rules.length(target),
             why=pl.format("{} characters for {}", rules.length(reading), rules.length(target)),
         ),
+        *(curation.UNIFICATION if curate else []),
         *round_trip("target", "sentence"),
         *round_trip("transcription", "transcription"),
         Add("mark", target.str.extract(rules.OTHER_PAGE_MARKS, 0)),
@@ -170,6 +174,7 @@ def leak_free(
     articles: Pins,
     demo_article: Pins,
     terminators: str,
+    curate: bool,
     shingle_size: int,
     min_shingle_share: float,
     min_shared_shingles: int,
@@ -183,7 +188,7 @@ def leak_free(
         Add("held", held),
         Tally("ledger_documents", Map(lambda ids, held: ids.is_first_distinct() & held, "okhc_id", "held")),
         Filter("ledger", "in a document that the ledger holds", pl.col("held")),
-        Add("listed", leakage.listed_in(terminators, **lists)),
+        Add("listed", leakage.listed_in(terminators, curate, **lists)),
         Filter("eval_sentence", "an evaluation sentence", listed == "eval_sentences"),
         Filter("article_sentence", "a sentence of an evaluation article", listed == "articles"),
         Filter("demo_article", "inside the demo article", listed == "demo_article"),

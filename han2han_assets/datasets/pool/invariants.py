@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from han2han_assets.datasets.pool import leakage, rules
+from han2han_assets.datasets.pool import curation, leakage, rules
 from han2han_assets.datasets.pool.draw import cap_of
 from han2han_assets.datasets.pool.frozen_eval import read_frozen
 from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
@@ -142,6 +142,14 @@ def no_archive_marks(rows: Table) -> Finding:
     )
 
 
+def whole_sentences(rows: Table, curate: bool) -> Finding:
+    """No curation rule holds for any sentence."""
+    if not curate:
+        return NotApplicable("pool.curate is off")
+    split = rows.read(*_SENTENCE)
+    return split.with_columns(why=curation.broken_rule(split["target"])).drop_nulls("why")
+
+
 def no_duplicates(rows: Table) -> Finding:
     """No two sentences are equal once whitespace is stripped."""
     split = rows.read(*_SENTENCE)
@@ -175,6 +183,7 @@ def no_leakage(
     articles: Pins,
     demo_article: Pins,
     terminators: str,
+    curate: bool,
     shingle_size: int,
     min_shingle_share: float,
     min_shared_shingles: int,
@@ -185,7 +194,7 @@ def no_leakage(
     split = Batch(rows.read("okhc_id").with_row_index(ROW), rows.take)
     held = split.evaluate(leakage.in_ledger(ledger, shingle_size, min_shingle_share, min_shared_shingles))
     lists = {"eval_sentences": eval_sentences, "articles": articles, "demo_article": demo_article}
-    listed = split.evaluate(leakage.listed_in(terminators, **lists))
+    listed = split.evaluate(leakage.listed_in(terminators, curate, **lists))
     return split.kept.filter(held | listed.is_not_null()).select("okhc_id")
 
 
@@ -197,6 +206,7 @@ OF_EACH_SPLIT = (
     length_in_range,
     mixed_script,
     no_archive_marks,
+    whole_sentences,
     no_duplicates,
     equal_length,
     round_trip,
