@@ -34,6 +34,7 @@ class Role(IntEnum):
     GIVEN_TAIL = 8
     NUMERAL = 9
     UNIT = 10
+    VERB = 11  # alone, as the stem of 하다
 
 
 @dataclass(frozen=True)

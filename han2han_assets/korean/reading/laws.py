@@ -34,7 +34,18 @@ def apply_sound_laws(dictionary: Dictionary, text: Codes, reading: Codes, positi
     reading[at[starts_with_d_or_j(reading[at + 1])]] = ord("부")
 
     at = positions[characters == ord("年")]
-    reading[at[context.after_number(text, at) & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸少長")]] = ord("년")
+    counted = context.after_number(text, at) | context.after_cyclic_year(text, at)
+    reading[at[counted & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸少長")]] = ord("년")
+
+    at = positions[characters == ord("里")]  # closes a distance or the name of a village
+    closes = context.after_number(text, at) | (dictionary.ids(text[at - 1]) != 0)
+    reading[at[closes & ~is_any(text[at + 1], "程長數")]] = ord("리")
+
+    at = positions[characters == ord("理")]  # 그럴 理가 없다
+    reading[at[context.is_lone(dictionary, text, at) & context.after_future_modifier(text, at)]] = ord("리")
+
+    at = positions[characters == ord("金")]
+    reading[at[context.is_lone(dictionary, text, at) & context.names_person(dictionary, text, at)]] = ord("김")
 
     for full, softened in ("렬열", "률율"):
         at = positions[reading[positions] == ord(full)]

@@ -9,7 +9,9 @@ from han2han_assets.korean.reading import context
 from han2han_assets.korean.reading.dictionary import LONGEST_WORD, Costs, Dictionary, Ids, Role
 from han2han_assets.korean.reading.lattice import cheapest_cut
 from han2han_assets.korean.reading.runs import Runs
-from han2han_assets.korean.reading.script import Codes, Mask
+from han2han_assets.korean.reading.script import Codes, Mask, is_any
+
+_BOUND = "尼利郞路"  # inside a run, these go on with a foreign name, a Japanese name or a street
 
 
 class Pattern(NamedTuple):
@@ -50,21 +52,25 @@ def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Patte
     counted = context.after_number(text, positions)
     joined = context.after_letter(text, positions)
     titled = context.before_title(dictionary, text, positions)
-    anywhere = np.ones_like(first)
+    verb = context.before_hada(text, positions)
+    opens = first | ~is_any(dictionary.fold(text[positions]), _BOUND)
+    after_title = np.roll(titled, 3) & (offsets >= 3)
+    lone, anywhere = first & last, np.ones_like(first)
 
     def name(length: int, cost: float) -> Costs:
         """A name is likeliest before a title, and next as a run of its own."""
         ending = np.where(titled, -2, np.where(last, 0, 3))
-        return (cost + np.where(first, 0, 3) + np.roll(ending, 1 - length)).astype(np.float32)
+        return (cost + np.where(first | after_title, 0, 3) + np.roll(ending, 1 - length)).astype(np.float32)
 
     yield Pattern((Role.UNIT,), _only(counted & last, 0))
     yield Pattern((Role.UNIT,), _only(counted & ~last, 4))
     yield Pattern((Role.NUMERAL,), _only(anywhere, 0))
-    yield Pattern((Role.ALONE,), _only(first & last & ~joined, 0))
-    yield Pattern((Role.JOINED,), _only(first & last & joined, 0))
-    yield Pattern((Role.PREFIX,), _only(~last, 2.5))
+    yield Pattern((Role.VERB,), _only(lone & verb, 0))
+    yield Pattern((Role.ALONE,), _only(lone & ~verb & ~joined, 0))
+    yield Pattern((Role.JOINED,), _only(lone & ~verb & joined, 0))
+    yield Pattern((Role.PREFIX,), _only(opens & ~last, 2.5))
     yield Pattern((Role.SUFFIX,), _only(~first, 1.5))
-    yield Pattern((Role.HEAD, Role.TAIL), _only(anywhere, 2))
+    yield Pattern((Role.HEAD, Role.TAIL), _only(opens, 2))
     yield Pattern((Role.SURNAME,), _only(titled, 0))
     yield Pattern((Role.SURNAME, Role.GIVEN_TAIL), name(2, 5.5))
     yield Pattern((Role.SURNAME, Role.GIVEN_HEAD, Role.GIVEN_TAIL), name(3, 0.5))

@@ -17,7 +17,7 @@ HANJA = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _RANGES) + 
 _GA, _HIH = ord("가"), ord("힣")
 _ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
 _VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
-_NO_CODA, _CODA_N = 0, 4
+_NO_CODA, _CODA_N, _CODA_L = 0, 4, 8
 
 
 def encode(text: str) -> Codes:
@@ -36,7 +36,7 @@ def is_any(codes: Codes, characters: str) -> Mask:
     return _members(characters).take(codes)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _members(characters: str) -> Mask:
     table = np.zeros(0x110000, bool)
     table[encode(characters)] = True
@@ -45,6 +45,10 @@ def _members(characters: str) -> Mask:
 
 def ends_in_vowel_or_n(codes: Codes) -> Mask:
     return is_hangul(codes) & np.isin((codes - _GA) % 28, (_NO_CODA, _CODA_N))
+
+
+def ends_in_l(codes: Codes) -> Mask:
+    return is_hangul(codes) & ((codes - _GA) % 28 == _CODA_L)
 
 
 def starts_with_d_or_j(codes: Codes) -> Mask:

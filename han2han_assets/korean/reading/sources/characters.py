@@ -25,7 +25,7 @@ def collect_characters(entries: list[Entry], unihan: Unihan) -> Characters:
     readings = _readings(entries, unihan)
     uses = Counter(character for word, _ in set(entries) if len(word) > 1 for character in word)
     standard = {character: character for character in readings}
-    listed = curated.pairs("variants")
+    listed = curated.pairs("variants") | curated.pairs("look_alikes")
     standard |= _variants(readings, uses, unihan) | {form: form for form in listed.values()} | listed
     standard |= {form: plain for form in _COMPATIBILITY if (plain := unicodedata.normalize("NFC", form)) in standard}
     for form in standard:

@@ -47,18 +47,21 @@ def estimate_usage(words: dict[str, str], characters: Characters, mecab: Mecab) 
         """Any character may take the role, the more readily the more words it forms."""
         return _costs({item: counted[item] + share * (heads[item] + tails[item] + 3) for item in characters.readings})
 
+    nameless = set(characters.fold("".join(curated.items("not_in_names"))))
+    in_names = {item: cost for item, cost in spread(given, 0.012).items() if item not in nameless}
     return Usage(
         {word: cost - _WORD_BONUS for word, cost in _costs(counts).items()},
         {
             Role.ALONE: dict.fromkeys(characters.readings, 7.0),
             Role.JOINED: dict.fromkeys(characters.readings, 7.0),
+            Role.VERB: dict.fromkeys(characters.readings, 7.0),
             Role.PREFIX: spread(prefixes, 0.02),
             Role.SUFFIX: spread(suffixes, 0.04),
             Role.HEAD: spread(heads, 0.1),
             Role.TAIL: spread(tails, 0.1),
             Role.SURNAME: _costs(surnames),
-            Role.GIVEN_HEAD: spread(given, 0.012),
-            Role.GIVEN_TAIL: spread(given, 0.012),
+            Role.GIVEN_HEAD: in_names,
+            Role.GIVEN_TAIL: in_names,
             Role.NUMERAL: {characters.fold(numeral): 5.0 for numeral in curated.pairs("numeral")}
             | dict.fromkeys(characters.fold("參拾"), 8.0),
             Role.UNIT: {characters.fold(unit): 3.0 for unit in curated.pairs("unit")},
@@ -106,7 +109,7 @@ def _costs(counts: dict[str, float]) -> dict[str, float]:
 def _syllables(characters: Characters) -> dict[Role, dict[str, str]]:
     inner = {character: readings[0] for character, readings in characters.readings.items()}
     initial = {character: at_word_start(syllable) for character, syllable in inner.items()}
-    opening = (Role.ALONE, Role.JOINED, Role.PREFIX, Role.HEAD, Role.SURNAME, Role.GIVEN_HEAD)
+    opening = (Role.ALONE, Role.JOINED, Role.VERB, Role.PREFIX, Role.HEAD, Role.SURNAME, Role.GIVEN_HEAD)
     return {
         role: (initial if role in opening else inner)
         | {characters.fold(character): syllable for character, syllable in curated.pairs(role.name.lower()).items()}

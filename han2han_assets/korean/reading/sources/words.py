@@ -49,7 +49,7 @@ def choose_readings(entries: list[Entry], characters: Characters, mecab: Mecab) 
         chosen[word] = max(options, key=partial(score, word)) if len(options) > 1 else options[0]
     chosen |= {characters.fold(word): reading for word, reading in curated.pairs("words").items()}
     for word in curated.items("not_words"):
-        del chosen[word]
+        chosen.pop(word, None)
     stand_ins = str.maketrans(curated.pairs("stand_ins"))
     return {word.translate(stand_ins): reading for word, reading in chosen.items()} | chosen
 
