@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 
 from han2han_assets.korean.reading import HANJA, check_overrides, text, transcribe, transcribe_column
 
-PIECES = [*"金李女年不六十月率理樂氏一大塲々𠓪 \n1가씨\0\uf90a\uf981", "歷史", "博士", "玉均", "委任立法"]
+PIECES = [
+    *"金李女年不六十月率理樂氏一大塲々則第里甲子하할,○𠓪 \n1가씨\0\uf90a\uf981",
+    "歷史",
+    "博士",
+    "玉均",
+    "委任立法",
+]
 mixed = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 EXAMPLES = {
@@ -28,6 +34,12 @@ EXAMPLES = {
     "names": "金玉均은:김옥균은 金氏:김씨 李光洙君:이광수군 沈大允:심대윤 朴龍雲:박용운 韓相龍:한상룡 金씨:김씨",
     "not names": "金額:금액 黃金:황금 金融上:금융상 金五十圓:금오십원 沈默:침묵",
     "numbers": "六月:유월 十月:시월 1925年度:1925년도 年度:연도 十餘年間:십여년간 30里:30리 參拾圓:삼십원",
+    "units": "50里許:50리허 1男1女:1남1녀 5類:5류 석兩:석냥 甲午年末:갑오년말 30년來:30년래 第四則:제사칙 2女子:2여자",
+    "stems of 하다": "率하고:솔하고 率이:율이 易하다:이하다 易의:역의 塞하야:색하야 則하야:칙하야 를論하다:를논하다",
+    "classical function words": "欲速則:욕속즉 校則:교칙 一年復一年:일년부일년 復起:부기 復職:복직 易忘:이망",
+    "places and foreign names": "新羅末:신라말 淸凉里町:청량리정 大馬路:대마로 太郞:태랑 安母尼亞:안모니아 里長:이장",
+    "金 before a counter or a place": "金百圓:금백원 金鷄洞:금계동 金拾圓:금십원",
+    "look-alike and simplified forms": "謚號:시호 短釰:단검 鍜鍊:단련 广告:광고 祟拜:숭배 祟:수 複雜:복잡 復雜:복잡",
     "ditto marks": "種々:종종 年々:연년 一步々々:일보일보 쟁々:쟁쟁 々:々",
     "variants": "工塲:공장 教育:교육 行為:행위 省畧:생략 音楽:음악 計畫:계획 到著:도착 著者:저자",
     "compatibility ideographs": "\uf98c史:역사 男\uf981:남녀 \uf967足:부족 \uf9bf:요 音\uf914:음악",
@@ -42,6 +54,21 @@ def test_examples(kind):
 
 def test_a_title_after_a_space_makes_a_surname():
     assert transcribe("金 博士가 金 100원을") == "김 박사가 금 100원을"
+
+
+@pytest.mark.parametrize(
+    ("string", "reading"),
+    [
+        ("天地의 理를 알 理가 없다", "천지의 이를 알 리가 없다"),
+        ("金에게 金을 주다", "김에게 금을 주다"),
+        ("金○○와 沈X洙", "김○○와 심X수"),
+        ("金, 朴 두 사람과 李, 金", "김, 박 두 사람과 이, 김"),
+        ("金, 銀과 黃金, 李花", "금, 은과 황금, 이화"),
+        ("金. 어서 오게.\n金. 30원", "김. 어서 오게.\n금. 30원"),
+    ],
+)
+def test_a_lone_character_is_read_by_its_setting(string, reading):
+    assert transcribe(string) == reading
 
 
 def test_what_has_no_reading_stays():
@@ -114,7 +141,10 @@ def test_one_string_is_read_without_polars():
 
 
 @pytest.mark.parametrize("normalise", [str, lambda string: unicodedata.normalize("NFC", string)], ids=["raw", "nfc"])
-@pytest.mark.parametrize(("files", "limit"), [(["court_aligned", "court_glosses"], 0.001), (["names"], 0.01)])
+@pytest.mark.parametrize(
+    ("files", "limit"),
+    [(["court_aligned", "court_glosses"], 0.001), (["names"], 0.01), (["magazine_glosses", "speeches_glosses"], 0.005)],
+)
 def test_error_rate_on_gold_readings(real_data, files, limit, normalise):
     lines = [line for name in files for line in (real_data / f"gold/{name}.tsv").read_text("utf-8").splitlines()]
     source, gold = ("\n".join(column) for column in zip(*(line.split("\t") for line in lines), strict=True))

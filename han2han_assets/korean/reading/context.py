@@ -18,13 +18,14 @@ _OLD_HAL = "\uf53c"
 _FORMS_OF_HADA = "하한할함합해햇했히케\uf537\uf53a\uf545" + _OLD_HAL
 _BLANKS = "OXＯＸ○〇×*＊□"  # stand for the withheld part of a name
 # These lists are model-written.
-_COMMON_SURNAMES = "李朴崔鄭姜趙尹張林韓吳申徐權安宋柳洪閔兪昔孫"
+_COMMON_SURNAMES = "李朴崔鄭姜趙尹張林韓吳申徐權安柳洪閔兪昔孫"
 _SHORT_TITLES = "氏君孃某翁公哥兄姓씨군"
 _TITLES = """
     先生 博士 女史 夫人 敎授 敎師 校長 社長 會長 總裁 總理 長官 次官 議員 議長 委員 判事 檢事 辯護 大使 公使 主席 大統
     將軍 大將 中將 少將 大領 中領 少領 大尉 中尉 少尉 牧師 長老 神父 記者 局長 課長 部長 署長 市長 郡守 知事 面長 巡査
     刑事 書房 進士 生員 參奉 參判 判書 大監 令監 主事 同志 選手 畫伯 代表 總長 院長 醫師 義士 烈士 首相 書記 座首 僉知
     僉使 政丞 侍郞 尙書 承旨 參議 監司 府使 砲手 訓長 學士 敎員 敎諭 警部 總督 大臣 少佐 中佐 大佐 兩氏
+    講師 掌議 角干 頭取 兩君 兩兄 諸氏 諸兄
     선생 박사 여사 교수 사장 회장 총재 총리 장관 의원 의장 판사 검사 장군 목사 서방 진사 생원 참봉 판서 대감 영감 첨지
 """
 
@@ -36,9 +37,10 @@ def after_number(text: Codes, positions: Indices) -> Mask:
     return spaced | is_any(previous, _DIGITS + _NUMERALS + _COMPATIBILITY_NUMERALS)
 
 
-def after_cyclic_year(text: Codes, positions: Indices) -> Mask:
-    """Whether a name from the sixty-year cycle, such as 甲午, ends just before each position."""
-    return is_any(text[positions - 2], _STEMS) & is_any(text[positions - 1], _BRANCHES)
+def after_year(text: Codes, positions: Indices) -> Mask:
+    """Whether what stands just before each position says which year or how many: 1925, 甲午, 昨, 三個."""
+    cyclic = is_any(text[positions - 2], _STEMS) & is_any(text[positions - 1], _BRANCHES)
+    return after_number(text, positions) | cyclic | is_any(text[positions - 1], "個箇兩元當昨今翌每매")
 
 
 def after_future_modifier(text: Codes, positions: Indices) -> Mask:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from han2han_assets.korean.reading import context
-from han2han_assets.korean.reading.dictionary import Dictionary
+from han2han_assets.korean.reading.dictionary import Dictionary, Role
 from han2han_assets.korean.reading.script import (
     DITTO,
     Codes,
@@ -34,18 +34,22 @@ def apply_sound_laws(dictionary: Dictionary, text: Codes, reading: Codes, positi
     reading[at[starts_with_d_or_j(reading[at + 1])]] = ord("부")
 
     at = positions[characters == ord("年")]
-    counted = context.after_number(text, at) | context.after_cyclic_year(text, at)
-    reading[at[counted & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸少長")]] = ord("년")
+    reading[at[context.after_year(text, at) & ~is_any(dictionary.fold(text[at + 1]), "齡歲鑑俸少長")]] = ord("년")
 
     at = positions[characters == ord("里")]  # closes a distance or the name of a village
     closes = context.after_number(text, at) | (dictionary.ids(text[at - 1]) != 0)
     reading[at[closes & ~is_any(text[at + 1], "程長數")]] = ord("리")
 
+    at = positions[characters == ord("則")]  # 第三則
+    ordinal = is_any(text[at - 2 - context.after_number(text, at - 1)], "第제")
+    reading[at[ordinal & context.after_number(text, at)]] = ord("칙")
+
     at = positions[characters == ord("理")]  # 그럴 理가 없다
     reading[at[context.is_lone(dictionary, text, at) & context.after_future_modifier(text, at)]] = ord("리")
 
-    at = positions[characters == ord("金")]
-    reading[at[context.is_lone(dictionary, text, at) & context.names_person(dictionary, text, at)]] = ord("김")
+    at = positions[is_any(characters, "金沈")]
+    at = at[context.is_lone(dictionary, text, at) & context.names_person(dictionary, text, at)]
+    reading[at] = dictionary.syllables[Role.SURNAME, dictionary.ids(text[at])]
 
     for full, softened in ("렬열", "률율"):
         at = positions[reading[positions] == ord(full)]

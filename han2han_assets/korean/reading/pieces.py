@@ -11,7 +11,7 @@ from han2han_assets.korean.reading.lattice import cheapest_cut
 from han2han_assets.korean.reading.runs import Runs
 from han2han_assets.korean.reading.script import Codes, Mask, is_any
 
-_BOUND = "尼利郞路"  # inside a run, these go on with a foreign name, a Japanese name or a street
+_BOUND = "尼利郞路論"  # inside a run these continue a word, unless they open a listed one: 匈牙利人, 太郞, 大馬路
 
 
 class Pattern(NamedTuple):
