@@ -4,6 +4,7 @@ DATA holds gold/*.tsv and okhc/magazines.jsonl.xz. docs/readings.md describes th
 """
 
 import argparse
+import hashlib
 import importlib
 import json
 import lzma
@@ -18,6 +19,11 @@ import polars as pl
 from han2han_assets.korean.reading import HANJA, transcribe, transcribe_column
 
 Reader = Callable[[str], str]
+GOLD = ("court_aligned", "court_glosses", "names", "other", "magazine_glosses", "speeches_glosses")
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text("utf-8").splitlines()]
 
 
 def count_wrong(read: Reader, pairs: list[tuple[str, str]]) -> int:
@@ -31,13 +37,29 @@ def count_wrong(read: Reader, pairs: list[tuple[str, str]]) -> int:
 
 def report_accuracy(folder: Path, readers: dict[str, Reader]) -> None:
     print("| file | lines | Hanja |", " | ".join(readers), "|")
-    for path in sorted(folder.glob("*.tsv")):
-        rows = [line.split("\t") for line in path.read_text("utf-8").splitlines()]
+    for name in GOLD:
+        rows = read_rows(folder / f"{name}.tsv")
         for part, start in (("even", 1), ("odd", 0)):
             pairs = [(mixed, gold) for mixed, gold in rows[start::2]]
             total = sum(len(re.findall(HANJA, mixed)) for mixed, _ in pairs)
             wrong = [count_wrong(read, pairs) for read in readers.values()]
-            print(f"| {path.stem} | {part} | {total:,} |", " | ".join(f"{n} ({n / total:.2%})" for n in wrong), "|")
+            print(f"| {name} | {part} | {total:,} |", " | ".join(f"{n} ({n / total:.2%})" for n in wrong), "|")
+
+
+def is_held_out(span: str) -> bool:
+    return int(hashlib.sha256(span.encode()).hexdigest(), 16) % 3 == 0
+
+
+def report_period_errors(path: Path) -> None:
+    """Print how many of the spans that were once misread are right, by kind, in the fitted and the held-out part."""
+    results = [
+        ("polyphone" if kind.startswith("polyphone") else kind, is_held_out(span), transcribe(span) == gold)
+        for span, gold, kind in read_rows(path)
+    ]
+    print("| kind | fitted | held out |")
+    for row in [*sorted({kind for kind, _, _ in results}), "all"]:
+        parts = [[right for kind, held, right in results if held == part and row in (kind, "all")] for part in (0, 1)]
+        print(f"| {row} |", " | ".join(f"{sum(part)} of {len(part)}" for part in parts), "|")
 
 
 def report_column(name: str, texts: pl.Series) -> None:
@@ -64,6 +86,7 @@ def main() -> None:
         "hanja, NFC": lambda text: hanja.translate(unicodedata.normalize("NFC", text), "substitution"),
     }
     report_accuracy(arguments.data / "gold", readers)
+    report_period_errors(arguments.data / "gold" / "period_errors.tsv")
     with lzma.open(arguments.data / "okhc" / "magazines.jsonl.xz") as lines:
         report_column("magazines", pl.Series([json.loads(line)["text"] for line in lines]))
     if arguments.sentences:
