@@ -151,3 +151,8 @@ def test_error_rate_on_gold_readings(real_data, files, limit, normalise):
     reading = transcribe(normalise(source))
     wrong = [reading[found.start()] != gold[found.start()] for found in re.finditer(HANJA, source)]
     assert sum(wrong) / len(wrong) <= limit
+
+
+def test_most_known_period_errors_stay_fixed(real_data):
+    rows = [line.split("\t") for line in (real_data / "gold/period_errors.tsv").read_text("utf-8").splitlines()]
+    assert sum(transcribe(span) == gold for span, gold, _ in rows) >= 0.8 * len(rows)

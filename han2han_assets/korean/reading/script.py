@@ -48,7 +48,7 @@ def ends_in_vowel_or_n(codes: Codes) -> Mask:
 
 
 def ends_in_l(codes: Codes) -> Mask:
-    return is_hangul(codes) & ((codes - _GA) % 28 == _CODA_L)
+    return is_hangul(codes) & np.isin((codes - _GA) % 28, (_CODA_L,))
 
 
 def starts_with_d_or_j(codes: Codes) -> Mask:
