@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from han2han_assets.inspection.search import find, holds_text, text_tests
+from han2han_assets.inspection.search import find, find_given, holds_text, text_tests
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.display import display
 from han2han_assets.pipeline.steps import NOT_DRAWN
@@ -50,6 +50,7 @@ class _End:
     fell_at: Table | None = None
     reason: str | None = None
     why: str | None = None
+    given: bool = False  # to its stage, so it passed no other
 
     @property
     def label(self) -> str:
@@ -57,10 +58,13 @@ class _End:
 
 
 def explain(build: Build, query: str, limit: int) -> Explanation | None:
-    if not (found := find(build, query)):
+    read, given = find(build, query), list(find_given(build, query))
+    if not (found := read or next(iter(given), None)):
         return None
     followed = found.rows.head(_MAX_FOLLOWED)
-    ends = _in_source_order(list(_follow(build, found.table, followed, query if found.by == "text" else None)))
+    ends = [_End(each.table, row, given=True) for each in given for row in each.rows.head(_MAX_FOLLOWED)]
+    if read:
+        ends += _in_source_order(list(_follow(build, read.table, followed, query if read.by == "text" else None)))
     return Explanation(
         dataset=build.dataset.name,
         sample=build.sample,
@@ -139,7 +143,7 @@ def _outcome(end: _End, why: str | None, row: dict[str, str | None], file: str, 
         file=file,
         line=line,
         row=row,
-        passed=[table.name for table in _lineage(end.table)],
+        passed=[table.name for table in ([end.table] if end.given else _lineage(end.table))],
         outcome="dropped" if end.fell_at else "not_drawn" if end.reason else "released",
     )
     if end.fell_at and end.reason:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -41,6 +41,21 @@ def find(build: Build, query: str) -> Found | None:
     return None
 
 
+def find_given(build: Build, query: str) -> Iterator[Found]:
+    """Yield the matching rows that a last stage was given whole, so that no earlier row leads to them."""
+    dataset = build.dataset
+    followed = {stage.after.name for stage in dataset.stages.values() if stage.after}
+    *_, loose = text_tests(query)
+    for table in (build.table(name) for name, stage in dataset.stages.items() if stage.after and name not in followed):
+        if len(given := table.read(ROW)[ROW].is_null().arg_true()):
+            rows = table.take(given, list(dict.fromkeys([*table.columns, "file", "line"])))
+            in_text = pl.any_horizontal(loose(text) for text in _texts(build, table.columns))
+            for by, condition in [*_by_name(build, query), ("text", in_text)]:
+                if len(found := given.filter(rows.with_columns(given.alias(ROW)).select(condition).to_series())):
+                    yield Found(table, found, by)
+                    break
+
+
 def text_tests(query: str) -> Iterator[TextTest]:
     """As typed, which is quick. Then with any spacing, in either Unicode form."""
     yield lambda text: text.str.contains(query, literal=True)
@@ -54,14 +69,18 @@ def text_tests(query: str) -> Iterator[TextTest]:
 
 def holds_text(build: Build, table: Table, test: TextTest) -> pl.Expr | None:
     """The test on the text columns that a stage is the first to have. None if there are none."""
-    dataset, after = build.dataset, table.parent
-    new = [name for name in table.columns if not (after and name in after.columns) and name not in dataset.names]
-    texts = [
-        pl.col(name).list.eval(content).list.join("\n") if dataset.columns[name].dtype == MESSAGES else pl.col(name)
-        for name in new
-        if dataset.columns[name].is_text
-    ]
+    after = table.parent
+    texts = _texts(build, [name for name in table.columns if not (after and name in after.columns)])
     return pl.any_horizontal(map(test, texts)) if texts else None
+
+
+def _texts(build: Build, columns: Iterable[str]) -> list[pl.Expr]:
+    dataset = build.dataset
+    return [
+        pl.col(name).list.eval(content).list.join("\n") if dataset.columns[name].dtype == MESSAGES else pl.col(name)
+        for name in columns
+        if dataset.columns[name].is_text and name not in dataset.names
+    ]
 
 
 def _by_name(build: Build, query: str) -> Iterator[tuple[str, pl.Expr]]:

@@ -82,7 +82,7 @@ class Table:
             before = np.concatenate(
                 [self._rows_before(index)[some] + self.starts_in[index] for index, some in within.items()]
             )
-            found[ROW] = pl.Series(ROW, before.astype(np.uint32))
+            found[ROW] = pl.Series(ROW, before, nan_to_null=True).cast(pl.UInt32)  # a given row has none
             if self.parent and (inherited := [name for name in columns if name not in found]):
                 found |= self.parent.take(before, inherited).to_dict()
         return pl.DataFrame([found[name] for name in columns])

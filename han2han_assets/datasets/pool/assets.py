@@ -254,6 +254,5 @@ POOL.check(train)(invariants.corpus_cap)
 POOL.check(train)(invariants.splits_disjoint)
 POOL.check(train)(invariants.no_eval_twins)
 for invariant in invariants.OF_EACH_SPLIT:
-    # A frozen eval followed the rules of another recipe, but must not hold this one's private text.
-    POOL.check(eval, unless=None if invariant is invariants.no_leakage else "eval_from")(invariant)
+    POOL.check(eval, unless=None if invariant in invariants.OF_A_FROZEN_EVAL else "eval_from")(invariant)
     POOL.check(train)(invariant)

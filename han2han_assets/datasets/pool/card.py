@@ -79,6 +79,7 @@ def describe(build: Build) -> CardSection:
     ]
     card = paragraphs(
         "Sentences printed in mixed Hanja and Hangul, each paired with a reading in Hangul alone.",
+        *([_of_frozen(build)] if recipe.eval_from else []),
         *([_CURATED] if recipe.curate else []),
         columns_table(_columns(recipe), PAIR),
         f"The readings were made by {_reader(recipe)}. Hanja left unread in the sentences that passed the tokenizer "
@@ -102,12 +103,20 @@ def describe(build: Build) -> CardSection:
     return CardSection(card, facts, title=f"Hanja-Hangul sentences from {', '.join(names)}" if recipe.sources else "")
 
 
+def _of_frozen(build: Build) -> str:
+    values = build.table("eval").read("copyright").to_series().unique().sort()
+    return (
+        "**Eval is that of another build**, whose rules, repairs and reader may differ. What this card says of those, "
+        f"and of copyright, describes train. The `copyright` of eval is {escape(', '.join(values))}."
+    )
+
+
 def _how_drawn(recipe: PoolRecipe) -> str:
     by_documents = "The last document of a quota is cut to fit."
     by_coverage = "Each quota takes the sentences that add the most widely used Hanja pairs, not whole documents."
     sentences = (
         f"Documents are ordered by SHA-256 of the seed ({recipe.seed}) and their id.",
-        "Eval is that of another build, as it was released." if recipe.eval_from else "The first ones fill eval.",
+        "Eval is given." if recipe.eval_from else "The first ones fill eval.",
         "The others fill one train quota for each corpus, in proportion to its usable sentences and capped at "
         f"{recipe.max_corpus_share * 100:g}% of train.",
         by_coverage if recipe.draw == "coverage" else by_documents,

@@ -4,16 +4,15 @@ import unicodedata
 
 import polars as pl
 
-from han2han_assets.datasets.pool.curation_rules import LABEL, ends_as_sentence
-from han2han_assets.datasets.pool.rules import OTHER_PAGE_MARKS
-from han2han_assets.korean.scripts import WHITESPACE
+from han2han_assets.datasets.pool.curation_rules import LABEL, PAGE_MARK, ends_as_sentence
+from han2han_assets.korean.reading import HANJA
+from han2han_assets.korean.scripts import HANGUL, WHITESPACE
 from han2han_assets.korean.sentences import CLOSERS, PARTICLE
 
 _INVISIBLE = r"[\p{Cf}\p{Variation_Selector}]"
 _FULL_WIDTH = "".join(map(chr, range(0xFF01, 0xFF5F)))
-# Typists use the vowel ㅡ for a dash.
+# Typists use the vowel ㅡ for a dash, and for 一.
 _PLAIN = {sign: unicodedata.normalize("NFKC", sign) for sign in f"{_FULL_WIDTH}…‥․\u2329\u232a"} | {"ㅡ": "-"}
-_PAGE_MARK = rf"(?:{OTHER_PAGE_MARKS}|[\[〔【《(] *\d+ *(?:쪽|페이지) *[\]〕】》)]|[\[〔【《]\d{{1,3}}[\]〕】》])"
 _REST_OF_WORD = f"(?:{PARTICLE}|다|며|[얏엿였엇었겟][가-힣]+)(?:[^가-힣]|$)|[.,!?{CLOSERS}]"
 
 _COMPATIBILITY = map(chr, [*range(0xF900, 0xFB00), *range(0x2F800, 0x2FA1E)])
@@ -22,16 +21,18 @@ _UNIFIED = {variant: unicodedata.normalize("NFC", variant) for variant in _COMPA
 
 def with_plain_characters(text: pl.Expr) -> pl.Expr:
     """Return the text without invisible characters, and with plain forms of full-width signs, ellipses and dashes."""
-    return text.str.replace_all(_INVISIBLE, "").str.replace_many(list(_PLAIN), list(_PLAIN.values()))
+    visible = text.str.replace_all(_INVISIBLE, "").str.replace_all("第ㅡ", "第一", literal=True)
+    return visible.str.replace_many(list(_PLAIN), list(_PLAIN.values()))
 
 
 def without_page_marks(text: pl.Expr) -> pl.Expr:
-    """Return the text with one space for each page mark, or none where the page ends inside a word."""
-    return (
-        text.str.replace_all(f"{_PAGE_MARK}({_REST_OF_WORD})", "$1")
-        .str.replace_all(f" *{_PAGE_MARK} *", " ")
-        .str.strip_chars(" ")
-    )
+    """Return the text with one space for each page mark, or none where the page ends inside a word.
+
+    Between two letters of one script it could be either, so the mark stays, and the sentence is dropped for it.
+    """
+    joined = text.str.replace_all(f"{PAGE_MARK}({_REST_OF_WORD})|({HANJA}){PAGE_MARK}({HANGUL})", "$1$2$3")
+    unclear = joined.str.contains(f"{HANJA}{PAGE_MARK}{HANJA}|{HANGUL}{PAGE_MARK}{HANGUL}")
+    return pl.when(unclear).then(text).otherwise(joined.str.replace_all(f" *{PAGE_MARK} *", " ").str.strip_chars(" "))
 
 
 def with_single_spaces(text: pl.Expr) -> pl.Expr:

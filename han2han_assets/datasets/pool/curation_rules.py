@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from han2han_assets.datasets.pool.rules import OTHER_PAGE_MARKS
 from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.korean.scripts import HANGUL
 from han2han_assets.korean.sentences import CLOSERS, ENCLOSED, OPENERS, PARTICLE, QUOTATIVE
@@ -12,20 +13,25 @@ SHORTEST_UNPUNCTUATED = 15  # characters; a shorter line without a full stop is 
 LONGEST_HEADING = 30
 LEAST_HANGUL = 0.3  # of the letters, in a text with classical function words
 
+PAGE_MARK = rf"(?:{OTHER_PAGE_MARKS}|[\[〔【《(] *\d+ *(?:쪽|페이지) *[\]〕】》)]|[\[〔【《]\d{{1,3}}[\]〕】》])"
+
 _HANJA = "[\u3400-\u4dbf\u4e00-\u9fff]"
 _NUMERALS = "0-9一二三四五六七八九十"
-_COUNT = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3}|[甲乙丙丁ㄱ-ㅎ])"
-_BULLET = "[○●◎◇◆△▲▽▼▷▶☆★※•·◯〇]"
+_NUMBER = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3}|[ㄱ-ㅎ])"
+_COUNT = f"(?:{_NUMBER}|[甲乙丙丁])"  # before a comma these are parties, as in "甲, 乙 兩人"
+_CIRCLES = "○◯〇"  # one is a bullet, and several are the censor's blanks
+_BULLETS = f"(?:[●◎◇◆△▲▽▼▷▶☆★※•·]+|[{_CIRCLES}])"
 # `next` is the first character of the item. A numeral there makes a range or a date, as in "3, 4日".
 LABEL = (
-    rf"^(?:{_BULLET}+ *|O |[①-⑳⑴-⒇㈀-㈍㉠-㉻] *|(?:\({_COUNT}|\([가나다라마A-Za-z]|{_COUNT})\)[.,]? *"
-    rf"|{_COUNT}[.,、] *|[가나다라마]\. +)(?<next>[^{_NUMERALS} .,])"
+    rf"^(?:{_BULLETS} *|O |[①-⑳⑴-⒇㈀-㈍㉠-㉻] *|(?:\({_COUNT}|\([가나다라마A-Za-z]|{_COUNT})\)[.,]? *"
+    rf"|(?:{_COUNT}\.|{_NUMBER}[,、]) *|[가나다라마]\. +)(?<next>[^{_NUMERALS}{_CIRCLES} .,])"
 )
 
 # The syllables that end in ㄴ or ㄹ, after which 가, 고 and 지 ask a question.
 _N_OR_L = f"[{''.join(chr(code) for code in range(0xAC00, 0xD7A4) if (code - 0xAC00) % 28 in (4, 8))}]"
 _STATEMENT = (
-    "[^마 ]다|[^나 ]라|[만안조러치실]타|[하시소리이]오|[지서세어아해에예데군나가까]요|[하주으옵]소서|[는은인]걸| 다| 라"
+    "[^마바 ]다|[^나페메 ]라|[만안조러치실]타|[하시소리이]오|[지서세어아해에예데군나가까]요|[하주으옵]소서|[는은인]걸"
+    "| 다| 라|(?:[이리]라|[한된는잇업엇앗얏엿햇겟]다)고"  # newspapers end reported speech so
 )
 _QUESTION = f"[까냐뇨랴]|(?:{_N_OR_L}|[잇릿닛])가|[는던인한]고|[구고]나|[하보가]자"
 # These also end nouns and clauses, so they count only before a terminator.
@@ -35,7 +41,7 @@ _SPOKEN = (
 )
 _NARRATIVE = "(?:[엿얏였엇었앗았햇했니]다|더라)$"  # titles are not written so
 _AFTER_ENDING = rf"""[ {CLOSERS}"'―—-]*"""
-_TRAILER = rf"{_AFTER_ENDING}(?:\([^()]*\)[ .]*)?$"
+_TRAILER = rf"{_AFTER_ENDING}(?:(?:\([^()]*\)|【[^【】]*】)[ .]*)?$"
 _STOP = "[.。!?]"
 _NOMINAL = rf"(?:[함홈됨임음슴]|[할을ㄹ일] ?[것일事]){_STOP}*$"
 _CONTINUATION = (
@@ -43,8 +49,8 @@ _CONTINUATION = (
     f"|[등等][의을은이]|[씨측](?:{PARTICLE}|가|도|까지)?)[ ,]|[,.;:!?])"
 )
 
-_CLASSICAL_WORD = "[之乎也矣焉哉兮曰而於于則乃耶歟豈莫皆亦不無]"
-_VERSE = f"(?:{_HANJA}{{7}}[,.、 ]+{_HANJA}{{7}}|{_HANJA}{{5}}[,.、 ]+{_HANJA}{{5}})[,.、 」』]"
+_CLASSICAL_WORD = "[之乎也矣焉哉兮曰而於于則乃耶歟豈莫皆亦不]"
+_VERSE = f"(?:(?:^|[「『]){_HANJA}{{7}}[,.、 ]+{_HANJA}{{7}}|[「『]{_HANJA}{{5}}[,.、 ]+{_HANJA}{{5}})[,.、 」』]"
 _GLOSS = re.compile(rf"({HANGUL}+) ?[(\[]({_HANJA}+)[)\]]|({_HANJA}+) ?[(\[]({HANGUL}+)[)\]]")
 
 
@@ -83,10 +89,12 @@ def heading(text: pl.Expr) -> pl.Expr:
 
 
 def fragment(text: pl.Expr) -> pl.Expr:
-    """Return what shows that the text lacks its end, its start or half of a bracket."""
+    """Return what shows that the text lacks its end, its start, a line or half of a bracket, or is cut in two."""
     return pl.coalesce(
         pl.when(~ends_as_sentence(text)).then("no verb ending in " + text.str.tail(4)),
         "starts with " + text.str.extract(_CONTINUATION, 0).str.strip_chars_end(),
+        "a typist's note in " + text.str.extract(r"[(\[][^()]*(?:입력자|누락)[^()]*[)\]]", 0),
+        "cut by the page mark " + text.str.extract(PAGE_MARK, 0),
         "unmatched " + text.str.replace_all(ENCLOSED, "").str.extract(f'[{OPENERS}{CLOSERS}"]', 0),
     )
 

@@ -212,3 +212,5 @@ OF_EACH_SPLIT = (
     round_trip,
     no_leakage,
 )
+# It followed another recipe, but must be what any recipe releases, and hold none of this one's private text.
+OF_A_FROZEN_EVAL = (documents_together, no_duplicates, equal_length, no_leakage)

@@ -37,9 +37,33 @@ def test_a_frozen_eval_is_released_as_it_is_under_other_rules(frozen, keys):
     assert [origin["license"] for origin in frozen.stats()["origins"]] == ["cc-by-nc-4.0"]
 
 
-def test_explain_follows_a_row_into_a_frozen_eval(frozen):
+@pytest.mark.parametrize("column", ["target", "okhc_id"])
+@pytest.mark.parametrize("keys", [{}, {"filters": {"all_of_eval": "okhc_id IN ({ids})"}, "train_size": "all"}])
+def test_explain_finds_a_row_of_a_frozen_eval_even_if_this_recipe_drops_it(frozen, keys, column):
+    ids = ", ".join(f"'{name}'" for name in frozen.split("eval")["okhc_id"].unique())
+    frozen.set(**json.loads(json.dumps(keys).replace("{ids}", ids)))
     frozen.build()
-    assert "released in eval" in frozen.han2han("explain", frozen.split("eval")["target"][0]).output
+    output = frozen.han2han("explain", frozen.split("eval")[column][0]).output
+    assert "released in eval" in output and ("dropped at leak_free" in output) == bool(keys)
+
+
+@pytest.mark.parametrize(
+    ("change", "check"),
+    [
+        (lambda rows: rows.with_columns(transcription=pl.lit("가")), "equal_length"),
+        (lambda rows: pl.concat([rows, rows.tail(1)]), "no_duplicates"),
+    ],
+)
+def test_a_frozen_eval_that_no_recipe_releases_is_refused(frozen, change, check):
+    change(frozen.split("eval")).write_parquet(frozen.folder / "frozen.parquet")
+    with pytest.raises(UserError, match=f"pool/eval: {check}"):
+        frozen.build()
+
+
+def test_the_card_gives_the_copyright_of_a_frozen_eval(frozen):
+    frozen.split("eval").with_columns(copyright=pl.lit("CC BY")).write_parquet(frozen.folder / "frozen.parquet")
+    frozen.build()
+    assert "The `copyright` of eval is CC BY." in (frozen.out / "han2han-rl-data/README.md").read_text()
 
 
 def test_a_frozen_eval_from_other_files_keeps_its_twins_out_and_borrows_no_licence(frozen):
