@@ -99,7 +99,7 @@ def test_no_stage_of_the_pool_reaches_its_card_and_the_readings_reach_their_dict
         return [name for name in before if before[name] != after[name]]
 
     assert changed_with("han2han_assets.datasets.pool.card") == []
-    assert changed_with("han2han_assets.datasets.pool.rules") == ["clean", "tokenizer_checked"]
+    assert changed_with("han2han_assets.datasets.pool.rules") == ["clean", "tokenizer_checked", "leak_free"]
     assert "tokenizer_checked" in changed_with("han2han_assets.korean.reading.lattice")
     assert changed_with("han2han_assets.pipeline.batch") == list(before)
     assert len(code._module("han2han_assets.korean.reading.dictionary").data) > 1

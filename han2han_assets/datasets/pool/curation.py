@@ -33,7 +33,7 @@ def _filters() -> Steps:
 
 REPAIRS = [
     *_repair("characters", repairs.with_plain_characters(target)),
-    *_repair("page_marks", repairs.without_page_marks(target)),
+    *_repair("page_marks", repairs.without_clear_page_marks(target)),
     *_repair("spaces", repairs.with_single_spaces(target)),
     *_repair("labels", repairs.without_label(target)),
 ]

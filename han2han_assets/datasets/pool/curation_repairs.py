@@ -26,13 +26,18 @@ def with_plain_characters(text: pl.Expr) -> pl.Expr:
 
 
 def without_page_marks(text: pl.Expr) -> pl.Expr:
-    """Return the text with one space for each page mark, or none where the page ends inside a word.
+    """Return the text with one space for each page mark, or none where the page ends inside a word."""
+    return _joined(text).str.replace_all(f" *{PAGE_MARK} *", " ").str.strip_chars(" ")
 
-    Between two letters of one script it could be either, so the mark stays, and the sentence is dropped for it.
-    """
-    joined = text.str.replace_all(f"{PAGE_MARK}({_REST_OF_WORD})|({HANJA}){PAGE_MARK}({HANGUL})", "$1$2$3")
-    unclear = joined.str.contains(f"{HANJA}{PAGE_MARK}{HANJA}|{HANGUL}{PAGE_MARK}{HANGUL}")
-    return pl.when(unclear).then(text).otherwise(joined.str.replace_all(f" *{PAGE_MARK} *", " ").str.strip_chars(" "))
+
+def without_clear_page_marks(sentence: pl.Expr) -> pl.Expr:
+    """Return the same, unless a mark between two letters of one script leaves open whether a word ends there."""
+    unclear = _joined(sentence).str.contains(f"{HANJA}{PAGE_MARK}{HANJA}|{HANGUL}{PAGE_MARK}{HANGUL}")
+    return pl.when(unclear).then(sentence).otherwise(without_page_marks(sentence))
+
+
+def _joined(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(f"{PAGE_MARK}({_REST_OF_WORD})|({HANJA}){PAGE_MARK}({HANGUL})", "$1$2$3")
 
 
 def with_single_spaces(text: pl.Expr) -> pl.Expr:

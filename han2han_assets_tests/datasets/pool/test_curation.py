@@ -180,7 +180,9 @@ def test_nothing_of_it_shows_when_it_is_off(built):
 
 @pytest.mark.parametrize("role", ["eval_sentences", "articles", "demo_article"])
 def test_a_repaired_sentence_is_still_found_in_a_leakage_input(village, role):
-    (village.folder / "private.txt").write_text("村民은 새 橋梁을＜12＞ 架設하엿다.\n", encoding="utf-8")
+    (village.folder / "private.txt").write_text(
+        "村民은 새 橋梁을＜12＞ 架設하엿다. 漢＜13＞江이다.\n", encoding="utf-8"
+    )
     village.set(leakage={role: "private.txt"}, train_size=1)
     village.build()
     assert open_build(village.out).dropped("pool/leak_free")["okhc_id"].to_list() == ["a0"]
