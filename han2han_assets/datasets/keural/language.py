@@ -1,0 +1,209 @@
+"""The language that a dialogue is held in, and answers in another one."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+import polars as pl
+import regex
+
+from han2han_assets.korean.scripts import HANGUL
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
+
+Dialogue = list[tuple[str, str]]  # each turn's role and content
+
+MAX_SHOWN = 40  # characters of a finding
+MAX_FOREIGN_SHARE = 0.75  # of an answer's words
+MAX_REMARK = 30  # foreign words beside code or a formula that was asked for
+
+CODE = regex.compile(r"(?s)```.*?(?:```|\Z)|(?m:^~~~).*?(?:~~~|\Z)|`[^`\n]+`")
+QUOTED = (
+    r""""[^"\n]{1,200}"|(?<![A-Za-z])'[^'\n]{1,200}'|“[^“”\n]{1,200}”|‘[^‘’\n]{1,200}’|[「『][^「『\n]{1,200}?[」』]"""
+)
+
+_role, _text = pl.col("role"), pl.col("content")
+# About the share of Hangul, Hanja and kana, which take three bytes each, without a search.
+_wide_share = (_text.str.len_bytes() / _text.str.len_chars() - 1) / 2
+
+_ENGLISH = (
+    r"(?i)(?:^|[ \n])(?:the|is|are|was|were|what|how|why|who|which|you|your|it|this|that|and|of|to|with|for|my|can"
+    r"|please|write|give|tell|list|explain|about|i)[ ']"
+)
+_OTHER_LATIN = " (?:el|los|las|que|una|por|para|und|ist|das|nicht|eine|les|est|une|des|pour|não|uma|che|yang|của) "
+_BARE_CODE = regex.compile(
+    r"""(?m)^[ \t]*+(?:[<{}]|//|/\*|"[^"\n]*+" ?:|\$ |(?:def|class|import|from|return|for|if|elif|while|assert) """
+    r"|(?:SELECT|FROM|WHERE|sudo|git|pip|npm|docker|conda) ).*|^.*[;{}]$|https?://\S+"
+)
+_QUOTATION = regex.compile(QUOTED)
+_KOREAN_WORD = regex.compile("[가-힣]+")
+_LATIN_WORD = regex.compile(r"(?<![^\s(\"“*])\p{Latin}[\p{Latin}'’-]*+(?![^\s.,:;!?)\"”*])")
+_OTHER_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}|[^\P{L}\p{Latin}\p{Hangul}\p{Common}]{3,8}")
+_CLAUSE_WORDS = frozenset(
+    "i i'm it it's is are was were you we they he she this that not don't can can't cannot will have has".split()
+)
+_ENGLISH_REPLY = regex.compile(r"(?i)(?:yes|no|sure|sorry|of course|thanks|thank you|hello)[.!]*")
+_ENGLISH_REQUEST = regex.compile(
+    r"(?i)(?:what|how|why|who|which|can|could|please|is|does|translate|summari[sz]e|explain|write|tell|give) \p{Latin}"
+)
+_KOREAN_REQUEST = regex.compile(
+    r"(?m)(?:줘요?|주세요|[하으]세요|시오|[해어아여]라|봐|[해약역석명]해?|부탁.{0,5}|뭐야|뜻)[.!: ]*+$|[가-힣]\?"
+)
+
+_LANGUAGES = "영어|영문|(?:중국|일본|프랑스|독일|스페인|러시아|베트남|태국|아랍|이탈리아|포르투갈|라틴|외국)[어말]|일어|불어|한문"
+_ASKS_FOR_ANOTHER = {
+    "ko": regex.compile(
+        rf"(?:{_LANGUAGES})(?:으?로| ?(?:[가-힣]+ )?(?:문장|단어|표현|버전|이?메일|편지|에세이|작문|회화|대화|지문|예문|이름"
+        r"|제목|가사|명언|속담|인사|초록|이력서|면접|교사|선생|시[ 를]|문구|답))|영작|[번통영]역(?![이에의은])|(?i:in english|translat)"
+    ),
+    "en": regex.compile(
+        r"(?i)translat|do (?:you|i) say|hangul|kanji|lorem|languages|\b(?:korean|chinese|japanese|mandarin|russian"
+        r"|spanish|french|german|italian|portuguese|arabic|hindi|greek|hebrew|thai|vietnamese|ukrainian|latin)\b"
+        r"(?! (?:food|war|history|culture|cuisine|restaurant|people|economy))|[가-힣]\?|한국어로"
+    ),
+}
+_ASKS_FOR_OWN = {
+    "ko": regex.compile("(?:한국어|한국말|한글|우리말)로"),
+    "en": regex.compile("(?i)(?:in|to) english"),
+}
+_NAMES_ANOTHER = regex.compile(rf"(?:{_LANGUAGES})으?로|(?:in|to) (?!English)[A-Z][a-z]+(?:ese|an|ish|ch)\b")
+_ASKS_FOR_EDIT = regex.compile("고쳐|고치|교정|첨삭|수정|다듬|바꿔|바꾸|다시 (?:작성|써|쓰)|이어서|완성|문법|빈칸")
+_ASKS_FOR_CODE = regex.compile(
+    r"코드|코딩|구현|함수|스크립트|쿼리|명령어|정규 ?(?:표현)?식|수식|공식|방정식|[미적]분"
+    r"|(?i:json|html|sql|yaml|xml|csv|latex|python|java)|파이썬"
+)
+
+
+def dialogues_with(turns: pl.DataFrame, suspect: pl.Expr | pl.Series) -> Iterator[tuple[int, Dialogue]]:
+    """Each dialogue that has a suspect turn, whole, with its number."""
+    numbers = turns.select(pl.col("dialogue").filter(suspect)).to_series()
+    rows = turns.filter(pl.col("dialogue").is_in(numbers.implode())).select("dialogue", "role", "content").rows()
+    return ((number, [row[1:] for row in group]) for number, group in groupby(rows, itemgetter(0)))
+
+
+def findings(
+    turns: pl.DataFrame, suspect: pl.Expr | pl.Series, judge: Callable[[Dialogue], str | None]
+) -> pl.DataFrame:
+    """What `judge` finds in each dialogue that has a suspect turn."""
+    found = [(number, finding) for number, dialogue in dialogues_with(turns, suspect) if (finding := judge(dialogue))]
+    return pl.DataFrame(found, {"dialogue": pl.UInt32, "finding": pl.String}, orient="row")
+
+
+def repaired(turns: pl.DataFrame, suspect: pl.Expr, repair: Callable[[Dialogue], list[str]]) -> pl.Series:
+    """The contents, with those of each dialogue that has a suspect turn as `repair` returns them."""
+    repairs = {number: repair(dialogue) for number, dialogue in dialogues_with(turns, suspect)}
+    places = turns["dialogue"].is_in(list(repairs)).arg_true()
+    texts = pl.Series([text for texts in repairs.values() for text in texts], dtype=pl.String)
+    return turns["content"].clone().scatter(places, texts) if repairs else turns["content"]
+
+
+def asked(dialogue: Dialogue) -> str:
+    """What the user and the system say."""
+    return "\n".join(text for role, text in dialogue if role != ASSISTANT)
+
+
+def _prose(text: str) -> str:
+    return _BARE_CODE.sub("", CODE.sub("\n", text))
+
+
+def _latin_sentences(prose: str) -> Iterator[list[str]]:
+    """The words of each line that has a sentence in Latin letters, and not only names, terms or a formula."""
+    for line in prose.splitlines():
+        words = _LATIN_WORD.findall(line)
+        lower = sum(word.islower() and len(word) > 1 for word in words)
+        if lower >= 5 or (lower and len(words) > 2 and not _CLAUSE_WORDS.isdisjoint(map(str.lower, words))):
+            yield words
+
+
+def _language_of(dialogue: Dialogue) -> str | None:
+    """The user's own words decide, then the answers."""
+    for speakers in ((USER,), (SYSTEM, ASSISTANT)):
+        prose = _prose("\n".join(text for role, text in dialogue if role in speakers)).strip()
+        own = _QUOTATION.sub(" ", prose)
+        korean, english = len(_KOREAN_WORD.findall(own)), len(_LATIN_WORD.findall(own))
+        if english > 1 and _ENGLISH_REQUEST.match(own) and not _KOREAN_REQUEST.search(own):
+            return "en"
+        if korean and (2 * korean >= english or _KOREAN_REQUEST.search(own)):
+            return "ko"
+        if english > 2 and regex.search(_ENGLISH, own):
+            return "en"
+    return None
+
+
+def measure(turns: pl.DataFrame) -> pl.DataFrame:
+    """The `lang` of each dialogue whose text tells it."""
+    hangul, wide, answers = pl.col("hangul"), pl.col("wide"), _role == ASSISTANT
+    marked = turns.with_columns(hangul=_text.str.contains(HANGUL), wide=_wide_share > 0.2)
+    marked = marked.with_columns(asks=hangul & ~answers, answers=hangul & wide & answers)
+    signs = marked.group_by("dialogue", maintain_order=True).agg(pl.col("hangul", "asks", "answers").any())
+    latin = turns.filter(pl.col("dialogue").is_in(signs.filter(~hangul)["dialogue"].implode()))
+    english = latin.filter(_text.str.contains(_ENGLISH))["dialogue"]
+    plain = signs.select(
+        "dialogue",
+        "hangul",
+        lang=pl.when(pl.col("asks") & pl.col("answers"))
+        .then(pl.lit("ko"))
+        .when(pl.col("dialogue").is_in(english.implode()))
+        .then(pl.lit("en")),
+    )
+    mixed = plain.filter(hangul & pl.col("lang").is_null())["dialogue"]
+    read = [
+        (n, _language_of(dialogue)) for n, dialogue in dialogues_with(turns, turns["dialogue"].is_in(mixed.implode()))
+    ]
+    plain = plain.drop("hangul")
+    return pl.concat([plain, pl.DataFrame(read, plain.schema, orient="row")]).drop_nulls().sort("dialogue")
+
+
+def _foreign_words(prose: str, lang: str) -> list[str]:
+    """The words in another language than `lang`, if they make up most of the prose."""
+    korean, other = _KOREAN_WORD.findall(prose), [] if prose.isascii() else _OTHER_WORD.findall(prose)
+    other = other if len(other) > 2 else []  # fewer are a name
+    if lang == "ko":
+        if _ENGLISH_REPLY.fullmatch(prose):
+            return [prose]
+        own, foreign = len(korean), [word for words in _latin_sentences(prose) for word in words] + other
+    else:
+        latin = _LATIN_WORD.findall(prose)
+        if len(regex.findall(_OTHER_LATIN, prose)) > 2 + 2 * len(regex.findall(_ENGLISH, prose)):
+            return latin
+        own, foreign = len(latin) // 3, other + (korean if len(korean) > 1 else [])
+    return foreign if len(foreign) > MAX_FOREIGN_SHARE * (own + len(foreign)) else []
+
+
+def _excused(foreign: list[str], question: str, lang: str) -> bool:
+    """Beside code that was asked for, taken from the question, or in the language of a text to work on."""
+    if len(foreign) <= MAX_REMARK and _ASKS_FOR_CODE.search(question):
+        return True
+    given = {word for pattern in (_LATIN_WORD, _KOREAN_WORD, _OTHER_WORD) for word in pattern.findall(question)}
+    if sum(word in given for word in foreign) >= 0.8 * len(foreign):
+        return True
+    if lang == "en":
+        return bool(_foreign_words(question, lang))
+    in_kind = _ASKS_FOR_EDIT.search(question) or not _KOREAN_WORD.search(question)
+    return bool(in_kind and any(_latin_sentences(question)))
+
+
+def _first_wrong(dialogue: Dialogue, lang: str) -> str | None:
+    invited, question = False, ""
+    for role, text in dialogue:
+        if role != ASSISTANT:
+            question = text
+            revoked = _ASKS_FOR_OWN[lang].search(text) and not _NAMES_ANOTHER.search(text)
+            invited = not revoked and (invited or bool(_ASKS_FOR_ANOTHER[lang].search(text)))
+        elif not invited and (foreign := _foreign_words(prose := _prose(text), lang)):
+            if not _excused(foreign, question, lang):
+                return next(line for line in prose.splitlines() if foreign[0] in line).strip()[:MAX_SHOWN]
+    return None
+
+
+def find_wrong(turns: pl.DataFrame) -> pl.DataFrame:
+    """The start of the first answer that is not in its dialogue's `lang`, though nothing asks for another."""
+    doubts = {
+        "ko": (_wide_share < 0.12) | ~_text.str.contains(HANGUL),
+        "en": (_wide_share > 0.15) | _text.str.head(400).str.contains(f"{_OTHER_LATIN}.*{_OTHER_LATIN}"),
+    }
+    found = [
+        findings(turns.filter(lang=lang), (_role == ASSISTANT) & doubt, partial(_first_wrong, lang=lang))
+        for lang, doubt in doubts.items()
+    ]
+    return pl.concat(found).sort("dialogue")
