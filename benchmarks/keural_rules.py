@@ -87,7 +87,7 @@ def human_written(chat: Path) -> Iterator[tuple[str, str, list[dict]]]:
 def frame(rows: list[tuple[str, str, list[dict]]]) -> pl.DataFrame:
     sources, labels, dialogues = zip(*rows, strict=True)
     plain = [[{key: turn[key] for key in ("role", "content")} for turn in turns] for turns in dialogues]
-    messages = structured(pl.Series(plain, dtype=MESSAGES))
+    messages = structured(pl.Series(plain, dtype=MESSAGES), repairs={}).struct.field("messages")
     return pl.DataFrame({"source": sources, "label": labels, "messages": messages})
 
 
@@ -145,12 +145,12 @@ def report(title: str, rows: pl.DataFrame) -> None:
 def stitched(rows: pl.DataFrame, count: int = 15_000, size: int = 1900) -> pl.DataFrame:
     """Dialogues of about `size` bytes, 80% of them Korean, whose answers are cut from those of the kept rows."""
     draw, made = random.Random(0), []
-    pools = {lang: rows.filter("kept", lang=lang)["messages"].to_list() for lang in ("ko", "en")}
+    pools = {lang: rows.filter("kept", lang=lang).select("messages", "answers").rows() for lang in ("ko", "en")}
     for _ in range(count):
         lang = "ko" if draw.random() < 0.8 else "en"
-        question, answer = (turn["content"] for turn in draw.choice(pools[lang])[:2])
+        question, answer = (turn["content"] for turn in draw.choice(pools[lang])[0][:2])
         while len((question + answer).encode()) < size * 0.75:
-            answer += "\n\n" + draw.choice(pools[lang])[1]["content"]
+            answer = f"{draw.choice(pools[lang])[1][0]}\n\n{answer}"
         made.append(("stitched", lang, exchange(question, answer)))
     return frame(made)
 

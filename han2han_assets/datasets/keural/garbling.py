@@ -6,15 +6,15 @@ import unicodedata
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.language import CODE, MAX_SHOWN, Dialogue, findings, repaired
+from han2han_assets.datasets.keural.language import CODE, MAX_SHOWN, Dialogue, findings, holding, repaired
 
 MAX_DISCUSSED_SHARE = 0.3  # of a turn, in a dialogue about encodings
 
 _NAME = "(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,9});"
 _ENTITY = regex.compile(rf"(?:{CODE.pattern})|&(?:amp;|#38;)*(?P<name>{_NAME})")  # escaped once or more
 _ENTITY_TALK = regex.compile(
-    r"(?i)엔티티|엔터티|이스케이|문자 참조|특수 ?문자|html(?<!\.html)|xml(?<!\.xml)|xss|(?:character|named) (?:entit|ref)"
-    r"|\bunescap|&\w{2,6};(?:[은는이가] (?:뭐|무슨|무엇)| mean| stand)"
+    r"(?i)엔티티|엔터티|이스케이|문자 참조|특수 ?문자|html(?<!\.html)|xml(?<!\.xml)|xss"
+    r"|(?:character|named) (?:entit|ref)|\bunescap|&\w{2,6};(?:[은는이가] (?:뭐|무슨|무엇)| mean| stand)"
 )
 _MARKUP = regex.compile(r"</[a-z][a-z0-9]++>|</[pabi]>")  # HTML outside a fence is code too
 
@@ -39,11 +39,8 @@ def _character(match: regex.Match[str]) -> str:
     if not (name := match["name"]) or (name[0] != "#" and name not in html.entities.html5):
         return match[0]
     character = html.unescape(f"&{name}").replace("\xa0", " ")
-    return (
-        character
-        if character != "\ufffd" and (character.isspace() or character.isprintable()) and character
-        else match[0]
-    )
+    is_text = character.isspace() or character.isprintable()
+    return character if is_text and character not in ("", "\ufffd") else match[0]
 
 
 def _decode(dialogue: Dialogue) -> list[str]:
@@ -64,9 +61,7 @@ def decoded(turns: pl.DataFrame) -> pl.Series:
 def _is_garbled(match: regex.Match[str]) -> bool:
     run = match[0]
     if match["cp949"]:  # not ÀÁÂÃ or ½½½½
-        return bool(_LETTER.search(run) and _SIGN.search(run)) or (
-            len(run) > 5 and len(set(run)) > 4 and not _LETTER.search(run)
-        )
+        return bool(_SIGN.search(run) and (_LETTER.search(run) or len(set(run)) > 4))
     if match["utf8"]:  # has a syllable outside the common 2,350
         return len(run.encode("euc_kr")) > 2 * len(run)
     return not match["lost"] or (run.count("?") >= 7 and "??" in run)
@@ -83,5 +78,6 @@ def _first_garbled(dialogue: Dialogue) -> str | None:
 
 def find(turns: pl.DataFrame) -> pl.DataFrame:
     """The first mojibake that is not code or an example in a dialogue about encodings."""
-    screen = rf"占쏙옙|锟斤拷|[ÂÃÐÑà-ð]{_TAIL}|[°-È][¡-þ][°-È]|\?\?[.,]? \?|\? \?\?|\?[가-힣]{{1,3}}\?[가-힣]"
-    return findings(turns, pl.col("content").str.contains(screen), _first_garbled)
+    latin = holding(rf"[ÂÃÐÑà-ð]{_TAIL}|[°-È][¡-þ][°-È]|ï[¿»]", b"\xc2\xc3")
+    lost = pl.col("content").str.contains(r"\?(?:\?[.,]? \?| \?\?|[가-힣]{1,3}\?[가-힣])")
+    return findings(turns, latin | lost | pl.col("content").str.contains("占쏙옙|锟斤拷"), _first_garbled)

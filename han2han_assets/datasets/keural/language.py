@@ -35,6 +35,7 @@ _BARE_CODE = regex.compile(
     r"""(?m)^[ \t]*+(?:[<{}]|//|/\*|"[^"\n]*+" ?:|\$ |(?:def|class|import|from|return|for|if|elif|while|assert) """
     r"|(?:SELECT|FROM|WHERE|sudo|git|pip|npm|docker|conda) ).*|^.*[;{}]$|https?://\S+"
 )
+_CODE_SIGN = regex.compile(r"[`={}<$^\\]|\w[(\[]")
 _QUOTATION = regex.compile(QUOTED)
 _KOREAN_WORD = regex.compile("[가-힣]+")
 _LATIN_WORD = regex.compile(r"(?<![^\s(\"“*])\p{Latin}[\p{Latin}'’-]*+(?![^\s.,:;!?)\"”*])")
@@ -50,11 +51,15 @@ _KOREAN_REQUEST = regex.compile(
     r"(?m)(?:줘요?|주세요|[하으]세요|시오|[해어아여]라|봐|[해약역석명]해?|부탁.{0,5}|뭐야|뜻)[.!: ]*+$|[가-힣]\?"
 )
 
-_LANGUAGES = "영어|영문|(?:중국|일본|프랑스|독일|스페인|러시아|베트남|태국|아랍|이탈리아|포르투갈|라틴|외국)[어말]|일어|불어|한문"
+_LANGUAGES = (
+    "영어|영문|일어|불어|한문"
+    "|(?:중국|일본|프랑스|독일|스페인|러시아|베트남|태국|아랍|이탈리아|포르투갈|라틴|외국)[어말]"
+)
 _ASKS_FOR_ANOTHER = {
     "ko": regex.compile(
-        rf"(?:{_LANGUAGES})(?:으?로| ?(?:[가-힣]+ )?(?:문장|단어|표현|버전|이?메일|편지|에세이|작문|회화|대화|지문|예문|이름"
-        r"|제목|가사|명언|속담|인사|초록|이력서|면접|교사|선생|시[ 를]|문구|답))|영작|[번통영]역(?![이에의은])|(?i:in english|translat)"
+        rf"(?:{_LANGUAGES})(?:으?로| ?(?:[가-힣]+ )?(?:문장|단어|표현|버전|이?메일|편지|에세이|작문|회화|대화|지문"
+        r"|예문|이름|제목|가사|명언|속담|인사|초록|이력서|면접|교사|선생|시[ 를]|문구|답))"
+        r"|영작|[번통영]역(?![이에의은])|(?i:in english|translat)"
     ),
     "en": regex.compile(
         r"(?i)translat|do (?:you|i) say|hangul|kanji|lorem|languages|\b(?:korean|chinese|japanese|mandarin|russian"
@@ -70,20 +75,24 @@ _NAMES_ANOTHER = regex.compile(rf"(?:{_LANGUAGES})으?로|(?:in|to) (?!English)[
 _ASKS_FOR_EDIT = regex.compile("고쳐|고치|교정|첨삭|수정|다듬|바꿔|바꾸|다시 (?:작성|써|쓰)|이어서|완성|문법|빈칸")
 _ASKS_FOR_CODE = regex.compile(
     r"코드|코딩|구현|함수|스크립트|쿼리|명령어|정규 ?(?:표현)?식|수식|공식|방정식|[미적]분"
-    r"|(?i:json|html|sql|yaml|xml|csv|latex|python|java)|파이썬"
+    r"|커밋|변수명|(?i:json|html|sql|yaml|xml|csv|latex|python|java)|파이썬"
 )
 
 
-def dialogues_with(turns: pl.DataFrame, suspect: pl.Expr | pl.Series) -> Iterator[tuple[int, Dialogue]]:
+def holding(pattern: str, first_bytes: bytes) -> pl.Expr:
+    """Whether a turn has a match. Bytes are far faster to find than a class, so it needs one of these in UTF-8."""
+    likely = pl.any_horizontal(_text.cast(pl.Binary).bin.contains(bytes([byte])) for byte in first_bytes)
+    return pl.when(likely).then(_text).otherwise(pl.lit("")).str.contains(pattern)
+
+
+def dialogues_with(turns: pl.DataFrame, suspect: pl.Expr) -> Iterator[tuple[int, Dialogue]]:
     """Each dialogue that has a suspect turn, whole, with its number."""
     numbers = turns.select(pl.col("dialogue").filter(suspect)).to_series()
     rows = turns.filter(pl.col("dialogue").is_in(numbers.implode())).select("dialogue", "role", "content").rows()
     return ((number, [row[1:] for row in group]) for number, group in groupby(rows, itemgetter(0)))
 
 
-def findings(
-    turns: pl.DataFrame, suspect: pl.Expr | pl.Series, judge: Callable[[Dialogue], str | None]
-) -> pl.DataFrame:
+def findings(turns: pl.DataFrame, suspect: pl.Expr, judge: Callable[[Dialogue], str | None]) -> pl.DataFrame:
     """What `judge` finds in each dialogue that has a suspect turn."""
     found = [(number, finding) for number, dialogue in dialogues_with(turns, suspect) if (finding := judge(dialogue))]
     return pl.DataFrame(found, {"dialogue": pl.UInt32, "finding": pl.String}, orient="row")
@@ -132,26 +141,17 @@ def _language_of(dialogue: Dialogue) -> str | None:
 
 def measure(turns: pl.DataFrame) -> pl.DataFrame:
     """The `lang` of each dialogue whose text tells it."""
-    hangul, wide, answers = pl.col("hangul"), pl.col("wide"), _role == ASSISTANT
-    marked = turns.with_columns(hangul=_text.str.contains(HANGUL), wide=_wide_share > 0.2)
-    marked = marked.with_columns(asks=hangul & ~answers, answers=hangul & wide & answers)
-    signs = marked.group_by("dialogue", maintain_order=True).agg(pl.col("hangul", "asks", "answers").any())
+    hangul, is_answer = pl.col("hangul"), _role == ASSISTANT
+    marked = turns.with_columns(hangul=_text.str.contains(HANGUL))
+    marked = marked.with_columns(asks=hangul & ~is_answer, answers=hangul & is_answer & (_wide_share > 0.2))
+    signs = marked.group_by("dialogue").agg(pl.col("hangul", "asks", "answers").any())
     latin = turns.filter(pl.col("dialogue").is_in(signs.filter(~hangul)["dialogue"].implode()))
-    english = latin.filter(_text.str.contains(_ENGLISH))["dialogue"]
-    plain = signs.select(
-        "dialogue",
-        "hangul",
-        lang=pl.when(pl.col("asks") & pl.col("answers"))
-        .then(pl.lit("ko"))
-        .when(pl.col("dialogue").is_in(english.implode()))
-        .then(pl.lit("en")),
-    )
-    mixed = plain.filter(hangul & pl.col("lang").is_null())["dialogue"]
-    read = [
-        (n, _language_of(dialogue)) for n, dialogue in dialogues_with(turns, turns["dialogue"].is_in(mixed.implode()))
-    ]
-    plain = plain.drop("hangul")
-    return pl.concat([plain, pl.DataFrame(read, plain.schema, orient="row")]).drop_nulls().sort("dialogue")
+    english = latin.filter(_text.str.contains(_ENGLISH))["dialogue"].unique()
+    korean = signs.filter("asks", "answers")["dialogue"]
+    mixed = signs.filter(hangul, ~(pl.col("asks") & pl.col("answers")))["dialogue"]
+    read = findings(turns, pl.col("dialogue").is_in(mixed.implode()), _language_of).rename({"finding": "lang"})
+    plain = [rows.to_frame().with_columns(lang=pl.lit(lang)) for rows, lang in ((korean, "ko"), (english, "en"))]
+    return pl.concat([*plain, read]).sort("dialogue")
 
 
 def _foreign_words(prose: str, lang: str) -> list[str]:
@@ -170,9 +170,9 @@ def _foreign_words(prose: str, lang: str) -> list[str]:
     return foreign if len(foreign) > MAX_FOREIGN_SHARE * (own + len(foreign)) else []
 
 
-def _excused(foreign: list[str], question: str, lang: str) -> bool:
+def _excused(foreign: list[str], question: str, answer: str, lang: str) -> bool:
     """Beside code that was asked for, taken from the question, or in the language of a text to work on."""
-    if len(foreign) <= MAX_REMARK and _ASKS_FOR_CODE.search(question):
+    if len(foreign) <= MAX_REMARK and _ASKS_FOR_CODE.search(question) and _CODE_SIGN.search(answer):
         return True
     given = {word for pattern in (_LATIN_WORD, _KOREAN_WORD, _OTHER_WORD) for word in pattern.findall(question)}
     if sum(word in given for word in foreign) >= 0.8 * len(foreign):
@@ -190,9 +190,10 @@ def _first_wrong(dialogue: Dialogue, lang: str) -> str | None:
             question = text
             revoked = _ASKS_FOR_OWN[lang].search(text) and not _NAMES_ANOTHER.search(text)
             invited = not revoked and (invited or bool(_ASKS_FOR_ANOTHER[lang].search(text)))
-        elif not invited and (foreign := _foreign_words(prose := _prose(text), lang)):
-            if not _excused(foreign, question, lang):
-                return next(line for line in prose.splitlines() if foreign[0] in line).strip()[:MAX_SHOWN]
+            continue
+        prose = "" if invited else _prose(text)
+        if (foreign := _foreign_words(prose, lang)) and not _excused(foreign, question, text, lang):
+            return next(line for line in prose.splitlines() if foreign[0] in line).strip()[:MAX_SHOWN]
     return None
 
 

@@ -3,12 +3,13 @@
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.language import CODE, QUOTED, Dialogue, asked, findings
-from han2han_assets.text.chat import ASSISTANT, turns_of
+from han2han_assets.datasets.keural.language import CODE, QUOTED, Dialogue, asked, findings, holding
+from han2han_assets.text.chat import ASSISTANT
 
 MAX_SHOWN = 12
 
 _HANJA = "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
+_HANJA_BYTES = b"\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef\xf0"  # the first in UTF-8
 _KANA = "[ぁ-ゖァ-ヺ]"
 _RUN = regex.compile(f"{_HANJA}+")
 _SCRIPT_NAME = "(?<![가-힣])(?:한자(?!리|릿)|칸지)|[사고][자사] ?성어|천자문|(?i:hanja|hanzi|kanji)"
@@ -39,6 +40,7 @@ _ORDINARY = regex.compile(
     # 美, 韓日, 甲이죠, 故 김구: a word of its own
     r"|(?<![가-힣])(?:[韓美中日北南英佛獨露伊印濠加歐臺與野]{1,3}|[甲乙丙丁靑檢警軍男女父母子兄王神命金李朴崔尹文安株答"
     rf"無有大小上下前後內外現新舊故全約對非高低正恨情愛福氣道禮孝德善惡美味色水火木土月山江春夏秋冬東西])(?={_PARTICLE}?(?![가-힣]))"
+    r"|[唐宋元明淸漢秦隋周](?=나라)"
     # 非정규직, 對중국; 엄마曰, 중국發
     r"|(?<![가-힣])[非反親脫對新舊前現故全總超無大女男美韓北](?=[가-힣]{2})|(?<=[가-힣])[曰發産行氏君]"
 )
@@ -50,9 +52,10 @@ _SCRIPTS = {
     "\u0590-\u06ff": "(?:아랍|히브리|페르시아|우르두) ?(?:어|문자)|(?i:arabic|hebrew)",
     "\u0900-\u0dff": "힌디|산스크리트|범어|(?:벵골|타밀|네팔)어|(?i:hindi|sanskrit)",
     "\u0e00-\u0e7f": "(?:태국|타이) ?[어말]|(?i:thai)",
-    "\u0530-\u058f\u0e80-\u10ff\u1200-\u137f\u1780-\u17ff": "(?:아르메니아|라오|티베트|미얀마|조지아|암하라|크메르)",
+    "\u0530-\u058f\u0e80-\u10ff\u1200-\u137f\u1780-\u17ff": "아르메니아|라오|티베트|미얀마|조지아|크메르",
     "\u1ea0-\u1ef9": "베트남|(?i:vietnam)",
 }
+_SCRIPT_BYTES = b"\xce\xcf\xd0\xd1\xd5\xd7\xd8\xd9\xe0\xe1\xe3"  # the first of their common letters, and of Greek
 _GREEK = "[ά-ώ]{3}"  # fewer letters are a symbol
 _ANY_SCRIPT = "[" + "".join(_SCRIPTS) + "]"
 _SLIP = regex.compile(rf"{_ANY_SCRIPT}(?:{_ANY_SCRIPT}|ー)*|(?<=[가-힣]){_GREEK}[ά-ώ]*")
@@ -65,8 +68,10 @@ _INVITATIONS = [
     for letters, names in _SCRIPTS.items()
 ]
 _CITED = regex.compile(
-    rf"{_OPEN}[^()\[\]（）\n]{{1,80}}{_CLOSE}|https?://\S+"  # 스시(すし), and the face in ¯\_(ツ)_/¯
-    rf"|(?<![가-힣]|{_ANY_SCRIPT})(?:{_ANY_SCRIPT}[\p{{L}}\p{{M}}]{{0,20}}+ ?){{1,4}}{_QUOTE}{{0,3}} ?{_OPEN}"  # すし(스시)
+    rf"{_OPEN}[^()\[\]（）\n]{{1,80}}{_CLOSE}|https?://\S+"  # 스시(すし)
+    r"|\p{Lu}(?<=\p{Latin})\p{Latin}*+"  # Nguyễn
+    rf"|(?<![가-힣]|{_ANY_SCRIPT})(?:{_ANY_SCRIPT}[\p{{L}}\p{{M}}]{{0,20}}+ ?){{1,4}}"  # すし(스시)
+    rf"{_QUOTE}{{0,3}} ?{_OPEN}"
 )
 _QUOTATION = regex.compile(QUOTED)
 _HANGUL = regex.compile("[가-힣]")
@@ -87,6 +92,7 @@ def _first_hanja(dialogue: Dialogue) -> str | None:
     if _INVITES_CLAUSES.search(question) or any(map(_is_chinese, _RUN.findall(question))):
         return None
     invited = _INVITES_WORDS.search(question)
+    prose = "\n".join(filter(_RUN.search, prose.split("\n")))
     spelled = [run for run in _SPELLING.findall(prose) if not _is_chinese(run)]
     glossed = set("".join(_GLOSS.findall(prose) + spelled))  # once glossed, a character may be discussed on its own
     for run in _RUN.finditer(prose):
@@ -98,7 +104,7 @@ def _first_hanja(dialogue: Dialogue) -> str | None:
 
 def find_hanja(turns: pl.DataFrame) -> pl.DataFrame:
     """The answers' first run of Hanja that is not a gloss, ordinary usage, code or invited by the user."""
-    return findings(turns, (pl.col("role") == ASSISTANT) & pl.col("content").str.contains(_HANJA), _first_hanja)
+    return findings(turns, (pl.col("role") == ASSISTANT) & holding(_HANJA, _HANJA_BYTES), _first_hanja)
 
 
 def _first_slip(dialogue: Dialogue) -> str | None:
@@ -118,10 +124,5 @@ def _first_slip(dialogue: Dialogue) -> str | None:
 
 def find_slip(turns: pl.DataFrame) -> pl.DataFrame:
     """The answers' first run of kana, Cyrillic or another script that is not a gloss, quoted, code or invited."""
-    suspect = pl.col("content").str.contains(f"{_ANY_SCRIPT}|{_GREEK}")
+    suspect = holding(f"{_ANY_SCRIPT}|{_GREEK}", _SCRIPT_BYTES)
     return findings(turns, (pl.col("role") == ASSISTANT) & suspect, _first_slip)
-
-
-def unexplained_hanja(messages: pl.Series) -> pl.Series:
-    found = find_hanja(turns_of(messages).drop_nulls())
-    return pl.Series(messages.name, dtype=pl.String).extend_constant(None, len(messages)).scatter(*found)

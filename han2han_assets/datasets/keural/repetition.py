@@ -12,7 +12,7 @@ import polars as pl
 import regex
 
 from han2han_assets.datasets.keural.language import Dialogue, asked, findings
-from han2han_assets.text.chat import ASSISTANT, turns_of
+from han2han_assets.text.chat import ASSISTANT
 
 MIN_REPEATS = 8
 MIN_SHARE = 0.4
@@ -27,7 +27,8 @@ _PROBE = 40  # characters
 _NUMBER = regex.compile("[0-9]{1,9}")
 _LIST_ITEM = regex.compile(r"(?:^|\s)\W{0,3}0[.)] ")
 _ASKS_FOR_SERIES = regex.compile(
-    r"(?i)[0-9]\w{0,2} ?(?:부터|에서|~|to|through) ?[0-9]|[0-9] ?(?:[번회] ?(?:반복|써|적어|출력)|times)|구구단|카운트|count(?:down| )"
+    r"(?i)[0-9]\w{0,2} ?(?:부터|에서|~|to|through) ?[0-9]|[0-9] ?(?:[번회] ?(?:반복|써|적어|출력)|times)"
+    r"|구구단|카운트|\bcount(?:down| )"
 )
 
 
@@ -128,12 +129,8 @@ def find_counted(turns: pl.DataFrame, min_repeats: int, min_share: float) -> pl.
     """A description of the answers' first loop that varies only by a counter."""
     text = pl.col("content")
     digits = pl.sum_horizontal(text.str.contains(str(digit), literal=True) for digit in range(10))
-    counting = turns.with_row_index().filter(pl.col("role") == ASSISTANT).filter(digits >= min(min_repeats, 10))
+    counting = turns.with_row_index().filter(pl.col("role") == ASSISTANT, text.str.len_bytes() >= MIN_LENGTH)
+    counting = counting.filter(digits >= min(min_repeats, 10))
     places = _may_loop(counting["content"].str.replace_all(_NUMBER.pattern, "0"), min_repeats, min_share)
     suspect = pl.int_range(pl.len(), dtype=pl.UInt32).is_in(counting["index"].gather(places).implode())
     return findings(turns, suspect, partial(_first_counted, min_repeats=min_repeats, min_share=min_share))
-
-
-def degenerate(messages: pl.Series, min_repeats: int, min_share: float) -> pl.Series:
-    found = find(turns_of(messages).drop_nulls(), min_repeats, min_share)
-    return pl.Series(messages.name, dtype=pl.String).extend_constant(None, len(messages)).scatter(*found)

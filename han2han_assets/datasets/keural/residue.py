@@ -6,21 +6,24 @@ import regex
 from han2han_assets.datasets.keural.language import MAX_SHOWN, Dialogue, asked, findings, repaired
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
+MAX_PIECES = 1000  # tokens and labels stripped from one end; matching more takes quadratic time
+
 _TOKEN = (  # valid in Polars too
     r"<\|[A-Za-z_/][A-Za-z0-9_. -]*\|>|\[\|[a-zA-Z_]+\|\]"  # Llama 3, ChatML, Phi, Cohere; EXAONE
-    r"|</?s>|<</?SYS>>|\[/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|AVAILABLE_TOOLS|gMASK|PAD|EOS|BOS|UNK)\]"  # Llama 2, Mistral
+    r"|</?s>|<</?SYS>>|\[/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|AVAILABLE_TOOLS|gMASK|PAD|EOS|BOS|UNK)\]"  # Mistral
     r"|</?(?:start_of_turn|end_of_turn|bos|eos|pad|unk|sop|eop|eoa|eoh|usr|endoftext|im_start|im_end)>"  # Gemma, GLM
     r"|<(?:[BE]OS(?:_TOKEN)?|PAD|extra_id_[0-9]+|unused[0-9]+|0x0A)>|<(?:human|bot)>:"
+    r"|<｜(?:tool|fim)[a-z▁]*｜>"  # DeepSeek's, other than those of our own layouts
     r"|<?\|(?:im_|eot_|end_?of|end_header|start_header|begin_of)[a-z_]*\|?>?"  # cut short
 )
 _SPEAKERS = {
     USER: "Human|HUMAN|human|User|USER|user|사용자|유저|휴먼",
-    ASSISTANT: "Assistant|ASSISTANT|assistant|ChatGPT|GPT|gpt|AI Assistant|AI|Bot|BOT|Chatbot|어시스턴트|챗봇",
+    ASSISTANT: "Assistant|ASSISTANT|assistant|ChatGPT|Claude|GPT|gpt|AI Assistant|AI|Bot|BOT|Chatbot|어시스턴트|챗봇",
     SYSTEM: "System|SYSTEM|system",
 }
 _SECTIONS = {USER: "Instruction|Question|명령어|지시|질문", ASSISTANT: "Response|Answer|응답|답변", SYSTEM: "시스템"}
 _LABELS = {
-    role: rf"(?:#{{2,3}} ?(?:{names}|{_SECTIONS[role]}) ?:|### ?(?:{names})(?=\n)"
+    role: rf"(?:#{{2,3}} ?(?:{names}|{_SECTIONS[role]}) ?:|### ?(?:{names})\n"
     rf"|(?:GPT4 Correct )?(?:{names}) ?[:：]|\*\*(?:{names})(?::\*\*|\*\*:))"
     for role, names in _SPEAKERS.items()
 }
@@ -29,56 +32,63 @@ _HEADER = rf"(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>){_ROLE}"
 _PREAMBLE = r"Below is an instruction that describes a task[^\n]{0,200}+\s*+(?=###)"
 
 _LEADING = {
-    role: regex.compile(rf"(?:(?:{_HEADER}|{_TOKEN}|{_PREAMBLE}|{_ROLE}(?=\n)|(?P<label>{label}))\s*+)++")
+    role: regex.compile(
+        rf"(?:(?:{_HEADER}|{_TOKEN}|{_PREAMBLE}|{_ROLE}(?=\n)|(?P<label>{label}))\s*+){{1,{MAX_PIECES}}}+"
+    )
     for role, label in _LABELS.items()
 }
 _TRAILING = regex.compile(
-    rf"(?r)(?:\s*+(?:{_HEADER}|{_TOKEN}|<\||(?<=\n|[.!?] ?)(?:{_LABELS[USER]}|{_LABELS[ASSISTANT]})"
-    r"|(?<=[\n.!?])assistant))++"
+    rf"(?r)(?:\s*+(?:{_HEADER}|{_TOKEN}|<\||\[/INST|(?<=\n|[.!?] ?)(?:{_LABELS[USER]}|{_LABELS[ASSISTANT]})"
+    rf"|(?<=[\n.!?])assistant)){{1,{MAX_PIECES}}}+"
 )
 _MENTION = regex.compile(
-    r"(?s:```.*?```)|`[^`\n]++`|(?<=[^\s>] ?)<s>[^<\[\n]++</s>|<s>[^<\[\n]++</s>(?= ?[^\s<])"  # code, a strikethrough
+    r"(?s:```.*?```)|`[^`\n]++`|<s>(?<=[^\s>] ?<s>)[^<\[\n]++</s>|<s>[^<\[\n]++</s>(?= ?[^\s<])"  # or struck through
     rf"""|["'“‘(](?:{_TOKEN})["'”’)]"""
-    rf"|(?:{_TOKEN})(?=(?:[은는이가을를와과의에도나]|으?로|이?란|이?라[는고]|입니다|에서|처럼)(?![가-힣])|,"
+    rf"|(?:{_TOKEN})(?=,(?<![.!?]<[^<]{{1,30}},)|(?:[은는이가을를와과의에도나]|으?로|이?란|이?라[는고]|입니다|에서|처럼)(?![가-힣])"
     r"| ?(?:토큰|태그|같은|(?:token|tag|is|marks|means|and)s?\b))"
 )
-_IN_SENTENCE = regex.compile(rf"(?<=[\w,:] )(?:{_TOKEN})")
+_IN_SENTENCE = regex.compile(rf" (?<=[\w,:\]] )(?:{_TOKEN})")
 _TOKENS = regex.compile(_TOKEN)
-_TOKEN_TALK = regex.compile(r"(?i)토큰|토크나이|템플릿|태그|token|template|\btags?\b|delimiter")
+_TOKEN_TALK = regex.compile(r"(?i)토큰|토크나이|템플릿|태그|token|template|\btags?\b|delimiter|디코더|decoder|\[CLS")
 _TEMPLATE_TALK = regex.compile(
-    r"(?i)(?:특수|스페셜|종료|제어|[be]os) ?토큰|(?:채팅|챗|대화|프롬프트) ?(?:템플릿|형식|포맷)|chatml"
-    r"|(?:special|stop|control|[be]os) token|(?:chat|prompt)[ _](?:template|format)"
+    r"(?i)(?:특수|스페셜|종료|제어|[be]os) ?토큰|(?:채팅|챗|대화|프롬프트) ?(?:템플릿|형식|포맷)"
+    r"|chatml|취소선|strikethrough|(?:special|stop|control|[be]os) token|(?:chat|prompt)[ _](?:template|format)"
 )
 _SCRIPT_TALK = regex.compile(
-    r"(?i)대화|대본|대사|각본|시나리오|상황극|역할극|롤플레|문답|질의 ?응답|채팅|챗봇|프롬프트|예상 질문|질문과 답|퀴즈|인터뷰|면접"
-    r"|dialog|conversation|\b(?:tran)?script|screenplay|role.?play|\bchat|prompt|faq|q ?& ?a|interview|quiz|\bscene"
+    r"(?i)대화|대본|대사|각본|시나리오|상황극|역할극|롤플레|문답|질의 ?응답|채팅|챗봇|프롬프트"
+    r"|예상 질문|질문과 답|퀴즈|인터뷰|면접|\bscene"
+    r"|dialog|conversation|\b(?:tran)?script|screenplay|role.?play|\bchat|prompt|faq|q ?& ?a|interview|quiz"
+)
+_ASKS_TO_WRITE = regex.compile(
+    r"(?i)써|쓰[고세시]|적어|작성|만들|짜 ?[줘주봐]|보여|생성|구성|예시|예를|형[식태]|이어|계속|바꿔|번역|해 ?보자|하자"
+    r"|writ|creat|generat|make|give|show|compose|draft|continu|example|simulat|imagine|convert|translat|play"
 )
 _ANY_LABEL = regex.compile(r"(?m)^\W{0,3}\w[\w ]{0,15}\W{0,2}:")
 _ASKER, _ANSWERER = (regex.compile(rf"(?m)^ ?{_LABELS[role]}") for role in (USER, ASSISTANT))
-_RUN_ON = regex.compile(
-    r"### ?(?:Human|User|Assistant|Instruction|Response|System|명령어|사용자|어시스턴트) ?:|### ?(?:Human|Assistant)$"
-    r"|GPT4 Correct \w+:|(?<!\w)(?:ASSISTANT|HUMAN):|(?:^|(?<=[.!?] ))(?:USER|Assistant):"
-    r"|(?<=[.!?가-힣])(?:assistant|user)$|^assistant$|(?<=\n\n)(?:user|model)(?=\n)|(?<=[가-힣][.!?])assistant"
-    r"|Below is an instruction that describes|A chat between a curious|아래는 작업을 설명하는 (?:명령어|지시)",
-    regex.MULTILINE,
+_TEMPLATE = regex.compile(  # what no script has
+    r"### ?(?:Instruction|Response|명령어) ?:|GPT4 Correct \w+:|assistant(?<=[가-힣][.!?]assistant)"
+    r"|(?m:(?<=[.!?가-힣])(?:assistant|user)$)"
+    r"|Below is an instruction that describes|A chat between a curious|아래는 작업을 설명하는 (?:명령어|지시)"
 )
-_TEMPLATE_ONLY = regex.compile(
-    r"### ?(?:Instruction|Response|명령어) ?:|GPT4 Correct|[.!?가-힣]assistant"
-)  # in no script
+_RUN_ON = regex.compile(
+    r"(?m)### ?(?:Human|User|Assistant|System|사용자|어시스턴트) ?:|### ?(?:Human|Assistant)$|^assistant$"
+    r"|(?<!\w)(?:ASSISTANT|HUMAN):|(?:^|(?<=[.!?] ))(?:USER|Assistant):|(?<=\n\n)(?:user|model)(?=\n)"
+)
 
 _text = pl.col("content")
-_NAMES = "|".join([*_SPEAKERS.values(), "model", "Below is an"])
-_at_an_end = _text.str.contains(rf"^(?:[<\[|]|#+ ?[^ ]+ ?[:\n]|(?:\*\*)?(?:{_NAMES}))") | _text.str.contains(
-    r"(?:[>\]|:：]|assistant|user|model|system|\|[a-z_]+)$"
+_LABEL = "|".join(_LABELS.values())
+_opens = _text.str.contains(rf"^(?:{_TOKEN}|{_LABEL}|{_ROLE}\n|Below is an)")
+_closes = _text.str.contains(rf"(?:{_TOKEN}|{_LABEL}|<\||\[/INST|[>\n.!?]{_ROLE})$")
+# Each is a few literals, which Polars finds many times as fast as it would their union.
+_SCREENS = (
+    r"[<\[]\||<｜|<<[/S]|\|(?:im_|eot|end|sta|beg)|\[(?:/?(?:INS|SYS|TOO|AVA)|/?(?:gMA|PAD|[BE]OS|UNK))",
+    r"</?(?:s>|sta|end|bo[st]|eo[spah]|pad|un[ku]|sop|usr|im_)|<(?:[BE]OS|PAD|ext|0x|hum)",
+    r"(?:User|USER|user|uman|UMAN|stant|STANT)[ *]{0,2}[:：]",
+    r"(?:사용자|유저|휴먼|어시스턴트)(?:[:：]| :|\*\*:)",
+    r"## ?(?:Human|User|Assistant|(?:Instruction|Response|System|Question|명령어|질문|지시) ?:)",
+    r"assistant|user\n|\nmodel\n|Below is an instr|A chat between|작업을 설명하는",
 )
-_anywhere = _text.str.contains(
-    r"[<\[]\||\|(?:im_|eot_|end|start_|begin_)|</?(?:s>|[bet]o[sp]|eo[ah]|pad|un[ku]|usr|sop|start_|end|im_|extra_|0x|human|bot)"
-    r"|<(?:<|[BE]OS|PAD)|\[/?(?:INST|SYS|TOOL|AVAIL|gMASK|PAD|[BE]OS|UNK)"
-) | _text.str.contains(
-    r"(?:[Uu]ser|USER|[Hh]uman|HUMAN|ssistant|SSISTANT|사용자|유저|휴먼|어시스턴트)\*{0,2} ?[:：]"
-    r"|(?:Instruction|Response|System|Question|명령어|질문|지시) ?:|assistant|user\n|\nmodel\n|# ?(?:Human|User|Assistant)"
-    r"|Below is an instr|A chat between|작업을 설명하는"
-)
+_anywhere = pl.any_horizontal(_text.str.contains(screen) for screen in _SCREENS)
 
 
 def _hidden(match: regex.Match[str]) -> str:
@@ -88,14 +98,16 @@ def _hidden(match: regex.Match[str]) -> str:
 def _without_mentions(role: str, text: str) -> str:
     """The same length of text, without code and the tokens that a sentence is about."""
     text = _MENTION.sub(_hidden, text)
-    if _TOKEN_TALK.search(text) or (role != ASSISTANT and not _TOKENS.match(text)):
-        return _IN_SENTENCE.sub(_hidden, text)
-    return text
+    end = len(text) - (role == ASSISTANT)  # an answer's last token is no word of its sentence
+    hidden = _IN_SENTENCE.sub(_hidden, text[:end]) + text[end:]
+    is_talk = hidden != text and (_TOKEN_TALK.search(text) or (role != ASSISTANT and not _TOKENS.match(text)))
+    return hidden if is_talk else text
 
 
 def _discusses_templates(dialogue: Dialogue) -> bool:
     return any(
-        _TEMPLATE_TALK.search(text) or len(_TOKENS.findall(text)) > len(_TOKENS.findall(_without_mentions(role, text)))
+        _TEMPLATE_TALK.search(text)
+        or ((tokens := _TOKENS.findall(text)) and tokens != _TOKENS.findall(_without_mentions(role, text)))
         for role, text in dialogue
         if role != ASSISTANT
     )
@@ -109,25 +121,30 @@ def _opens_a_list(text: str, label: regex.Match[str], scripted: bool) -> bool:
     return any(other.search(text, label.end()) for other in others)
 
 
+def _stripped(role: str, text: str, discussed: bool, scripted: bool) -> str:
+    if not (_TRAILING.match(text) or _LEADING[role].match(text)):
+        return text
+    plain = _without_mentions(role, text)
+    if trailing := _TRAILING.match(plain):
+        rest = plain[: trailing.start()]
+        is_glued = rest.endswith((".", "!", "?")) and not trailing[0][0].isspace()
+        plain = rest if is_glued or not discussed else plain
+    start = 0
+    if (leading := _LEADING[role].match(plain)) and not (
+        _opens_a_list(plain, leading, scripted) if leading["label"] else discussed
+    ):
+        start = leading.end()
+    return text[start : len(plain)].strip() or text
+
+
 def _strip(dialogue: Dialogue) -> list[str]:
     discussed, scripted = _discusses_templates(dialogue), bool(_SCRIPT_TALK.search(asked(dialogue)))
-
-    def strip(role: str, text: str) -> str:
-        plain, start, end = _without_mentions(role, text), 0, len(text)
-        if trailing := _TRAILING.match(plain):
-            after_sentence = plain[: trailing.start()].endswith((".", "!", "?")) and not trailing[0][0].isspace()
-            end = trailing.start() if after_sentence or not discussed else end
-        if leading := _LEADING[role].match(plain[:end]):
-            stays = _opens_a_list(plain[:end], leading, scripted) if leading["label"] else discussed
-            start = 0 if stays else leading.end()
-        return text[start:end].strip() or text
-
-    return [strip(role, text) for role, text in dialogue]
+    return [_stripped(role, text, discussed, scripted) for role, text in dialogue]
 
 
 def stripped(turns: pl.DataFrame) -> pl.Series:
     """Each turn without the tokens and speaker labels at its ends, unless nothing else is left of it."""
-    return repaired(turns, _at_an_end, _strip)
+    return repaired(turns, _opens | _closes, _strip)
 
 
 def _run_on(role: str, text: str) -> regex.Match[str] | None:
@@ -143,12 +160,13 @@ def _run_on(role: str, text: str) -> regex.Match[str] | None:
 def _first_residue(dialogue: Dialogue) -> str | None:
     if _discusses_templates(dialogue):
         return None
-    scripted = _SCRIPT_TALK.search(asked(dialogue))
+    quotes_a_script = _SCRIPT_TALK.search(question := asked(dialogue))
+    wants_a_script = quotes_a_script and _ASKS_TO_WRITE.search(question)
     for role, text in dialogue:
         plain = _without_mentions(role, text)
-        found = _TOKENS.search(plain) or _LEADING[role].fullmatch(plain)
-        if not found and (found := _run_on(role, plain)) and scripted and not _TEMPLATE_ONLY.search(plain):
-            continue
+        found = _TOKENS.search(plain) or _LEADING[role].fullmatch(plain) or _TEMPLATE.search(plain)
+        if not (found or (wants_a_script if role == ASSISTANT else quotes_a_script)):
+            found = _run_on(role, plain)
         if found:
             return text[found.start() : found.end()].strip()[:MAX_SHOWN]
     return None
@@ -156,4 +174,4 @@ def _first_residue(dialogue: Dialogue) -> str | None:
 
 def find(turns: pl.DataFrame) -> pl.DataFrame:
     """The first token or run-on turn that is not code, talked about, or part of a script that the user asked for."""
-    return findings(turns, _anywhere | (_at_an_end & (_text.str.len_bytes() < 40)), _first_residue)
+    return findings(turns, _anywhere | _opens, _first_residue)

@@ -1,17 +1,15 @@
-import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from han2han_assets.datasets.keural.repetition import MIN_LENGTH, MIN_REPEATS, MIN_SHARE, degenerate
-from han2han_assets.text.chat import MESSAGES
+from han2han_assets.datasets.keural.repetition import MIN_LENGTH, MIN_REPEATS, MIN_SHARE, find, find_counted
+from han2han_assets_tests.datasets.keural.test_language import finding, turns
 
 SENTENCE = "이 문제는 여러 관점에서 살펴볼 수 있습니다."
 
 
 def reason(answer, min_repeats=MIN_REPEATS, min_share=MIN_SHARE):
-    turns = [{"role": "user", "content": "알려 줘"}, {"role": "assistant", "content": answer}]
-    return degenerate(pl.Series([turns], dtype=MESSAGES), min_repeats, min_share).item()
+    return finding(lambda rows: find(rows, min_repeats, min_share), "알려 줘", answer)
 
 
 def distinct(first, count):
@@ -67,8 +65,36 @@ def test_probes_find_a_loop_exactly_when_it_meets_the_limits(before, after, peri
     assert bool(reason(text, min_repeats, min_share)) == expected
 
 
-def test_rows_keep_their_places():
-    rows = [None, [], *([{"role": "user", "content": text}] for text in (None, SENTENCE * 9, ""))]
-    messages = pl.Series(rows, dtype=MESSAGES)
-    assert degenerate(messages, 8, 0.4).is_not_null().to_list() == [False, False, False, True, False]
-    assert degenerate(messages.clear(), 8, 0.4).to_list() == []
+def counted(line, question="알려 줘"):
+    answer = "\n".join(line.format(n=n, next=n + 1, product=7 * n, datum=n * n % 17) for n in range(1, 31))
+    return finding(lambda rows: find_counted(rows, MIN_REPEATS, MIN_SHARE), question, answer)
+
+
+@pytest.mark.parametrize(
+    "line", ["{n}. " + SENTENCE, "{n}. 좋습니다.", "{n}단계: 물 200밀리리터를 더 붓고 {next}단계로 넘어갑니다."]
+)
+def test_a_loop_under_a_counter_is_caught(line):
+    assert counted(line).endswith("under a counter")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "7 x {n} = {product}",
+        "칠에다가 {n}을 곱하여 얻는 값은 {product}입니다.",
+        "{n}번 학생이 이번 시험에서 받은 점수는 {datum}점입니다.",
+        "| {n} | 아직 입력된 내용이 하나도 없습니다 |",
+        "{n}월: 없음",
+    ],
+)
+def test_tables_and_data_are_no_loops(line):
+    assert counted(line) is None
+
+
+def test_a_series_can_be_asked_for():
+    assert counted("{n}. " + SENTENCE, "이 문장을 30번 써 줘") is None
+
+
+def test_findings_name_their_dialogues():
+    assert find(turns(("가",), (SENTENCE * 9,), ("나",)), 8, 0.4)["dialogue"].to_list() == [1]
+    assert find(turns(), 8, 0.4).is_empty() and find_counted(turns(), 8, 0.4).is_empty()
