@@ -144,7 +144,11 @@ def _strip(dialogue: Dialogue) -> list[str]:
 
 def stripped(turns: pl.DataFrame) -> pl.Series:
     """Each turn without the tokens and speaker labels at its ends, unless nothing else is left of it."""
-    return repaired(turns, _opens | _closes, _strip)
+    # Some sources close every answer with a token. After a full stop it is never a mention, and Polars can cut it.
+    plain = (pl.col("role") == ASSISTANT) & _text.str.contains(rf"[.!?](?:{_TOKEN})$") & ~_text.str.contains("<s>")
+    places = turns.select(plain.arg_true()).to_series()
+    cut = turns["content"].gather(places).str.replace(rf"(?:{_TOKEN})$", "")
+    return repaired(turns.with_columns(turns["content"].clone().scatter(places, cut)), _opens | _closes, _strip)
 
 
 def _run_on(role: str, text: str) -> regex.Match[str] | None:
