@@ -181,7 +181,7 @@ class Project:
         changed = change(rows)
         setattr(part, side, table.store.write(part.name, side, changed))
         if side == "kept":
-            part.rows, part.columns = changed.height, list(table.columns)
+            part.rows, part.columns, part.amends = changed.height, list(table.columns), {}
         key = part.name.split("-")[0]
         Parts(parts=[part]).save(table.store.record_path(key))
         for other in tables.values():

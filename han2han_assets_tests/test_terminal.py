@@ -3,15 +3,16 @@ import io
 from rich.console import Console
 
 from han2han_assets.cli import terminal
+from han2han_assets.progress import report
 
 
 def test_the_bar_under_way_shows_by_its_name_however_many_are_done(monkeypatch):
     screen = Console(file=io.StringIO(), force_terminal=True, width=80, height=12, _environ={"TERM": "xterm"})
     monkeypatch.setattr(terminal, "errors", screen)
-    with terminal.progress_bars() as progress:
+    with terminal.progress_bars():
         for number in range(30):
-            progress(f"file {number}", 1, 1)
-        progress("[big]/[/a].jsonl", 1, 2)
+            report(f"file {number}", 1, 1)
+        report("[big]/[/a].jsonl", 1, 2)
     last_frame = screen.file.getvalue().rpartition("\x1b[2K\x1b[1A\x1b[2Kfile")[2]
     assert "[big]/[/a].jsonl" in last_frame
     assert "file 20" not in last_frame

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from han2han_assets.cli.terminal import notify, say
+from han2han_assets.cli.terminal import notify, progress_bars, say
 from han2han_assets.errors import UserError
 from han2han_assets.inspection.report.chapter import Chapter
 from han2han_assets.inspection.report.page import is_report, render
@@ -16,7 +16,7 @@ from han2han_assets.storage.store import exclusive
 def report(recipe: Recipe, datasets: Sequence[str]) -> None:
     names = recipe.built(datasets)
     path = Path(recipe.out) / "report.html"
-    with exclusive(path.parent, notify):
+    with exclusive(path.parent, notify), progress_bars():
         if (path.exists() or path.is_symlink()) and not is_report(path):
             raise UserError(f"{path} is not an earlier report, so it is not overwritten. Move it, then try again.")
         chapters = [Chapter(recipe.released(name)) for name in names]

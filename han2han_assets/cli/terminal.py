@@ -1,7 +1,7 @@
 """What the commands print. Data is never read as markup."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich import box
 from rich.console import Console
@@ -11,8 +11,8 @@ from rich.text import Text
 
 from han2han_assets.cli.interrupts import on_interrupt
 from han2han_assets.errors import printable
-from han2han_assets.pipeline import build
 from han2han_assets.pipeline.checks import Verdict
+from han2han_assets.progress import heard_by
 
 _MAX_BARS = 8
 
@@ -54,21 +54,21 @@ def print_problems(dataset: str, verdicts: Iterable[Verdict]) -> None:
 class _Bars(Progress):
     def get_renderables(self) -> Iterator[Table]:
         """Only the latest, unfinished ones last: a terminal hides what is past its height."""
-        yield self.make_tasks_table(sorted(self.tasks, key=lambda task: bool(task.remaining))[-_MAX_BARS:])
+        yield self.make_tasks_table(sorted(self.tasks, key=lambda task: task.remaining != 0)[-_MAX_BARS:])
 
 
 @contextmanager
-def progress_bars() -> Iterator[build.Progress]:
+def progress_bars() -> Iterator[None]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with (
-        _Bars(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars,
-        on_interrupt(bars.stop),
-    ):
-        tasks: dict[str, TaskID] = {}
+    bars = _Bars(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+    tasks: dict[str, TaskID] = {}
 
-        def update(key: str, done: int, total: int) -> None:
-            if key not in tasks:
-                tasks[key] = bars.add_task(key)
-            bars.update(tasks[key], completed=done, total=total)
+    def update(name: str, done: int, total: int | None) -> None:
+        if name in tasks and not done:  # it starts again
+            bars.remove_task(tasks.pop(name))
+        if name not in tasks:
+            tasks[name] = bars.add_task(printable(name), total=total)
+        bars.update(tasks[name], completed=done, total=total)
 
-        yield update
+    with bars, on_interrupt(bars.stop), heard_by(update) if errors.is_terminal else nullcontext():
+        yield

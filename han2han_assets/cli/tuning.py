@@ -6,6 +6,9 @@ import gc
 import os
 import platform
 import sys
+import time
+
+STARTED = time.perf_counter()  # before any large import
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 

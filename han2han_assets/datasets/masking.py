@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from han2han_assets.pipeline.file_keys import Keys
-from han2han_assets.pipeline.steps import Add, Map, Steps, Tally
+from han2han_assets.pipeline.steps import Add, Amend, Map, Steps, Tally
 from han2han_assets.release.markdown import paragraphs, table
 from han2han_assets.storage.table import Table
 from han2han_assets.text import pii
@@ -38,16 +38,22 @@ class Masks(Keys):
 
 def mask_steps(column: str, mask: Masks, *, dialogues: bool = True) -> Steps:
     """Return the steps that mask a column, and count each kind as `masked_KIND`."""
-    text = plain_text(pl.col(column)) if dialogues else pl.col(column)
 
-    def added(token: str) -> pl.Expr:
-        before, after = (pl.col(name).str.count_matches(token, literal=True) for name in ("before", "after"))
-        return after.cast(pl.Int64) - before
+    def added(token: str) -> Map:
+        def count(before: pl.Series, after: pl.Series, changed: pl.Series) -> pl.Series:
+            rows = pl.DataFrame({"before": before, "after": after}).filter(changed)
+            texts = plain_text(pl.all()) if dialogues else pl.all()
+            counts = rows.select(texts.str.count_matches(token, literal=True).cast(pl.Int64))
+            return pl.zeros(len(changed), pl.Int64, eager=True).scatter(
+                changed.arg_true(), counts["after"] - counts["before"]
+            )
+
+        return Map(count, "before", column, "changed")
 
     return [
-        Add("before", text),
-        Add(column, Map(partial(pii.masked, kinds=mask.kinds), column)),
-        Add("after", text),
+        Add("before", pl.col(column)),
+        Amend(column, Map(partial(pii.masked, kinds=mask.kinds), column), of=column),
+        Add("changed", pl.col(column) != pl.col("before")),
         *(Tally(f"masked_{kind}", added(token)) for kind, token in pii.MASKS.items()),
     ]
 
@@ -61,7 +67,7 @@ def redact(texts: pl.DataFrame, mask: Masks) -> pl.DataFrame:
     # A row's cells are masked together, since one may say what a number in another is.
     rows = pl.concat([pl.int_range(texts.height, eager=True)] * cells.width)
     context = cells.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series().gather(rows)
-    after = pii.masked_texts(pl.concat(cells.get_columns()), kinds, context, rows)
+    after = pii.mask(pl.concat(cells.get_columns()), kinds, context, rows)
     return texts.with_columns(
         after.slice(index * texts.height, texts.height).alias(name) for index, name in enumerate(cells.columns)
     )

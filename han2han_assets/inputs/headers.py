@@ -30,16 +30,25 @@ def folded(name: str) -> str:
 
 def respelled(record: RawRow, wanted: Collection[str]) -> RawRow:
     """Return the record with the wanted fields spelt as they are asked for. `a.b` reaches into an object."""
-    for name in wanted:
-        if name in record:
-            continue
-        outer, _, inner = name.partition(".")
-        for asked in dict.fromkeys([name, outer]):
-            if asked not in record and (key := next((key for key in record if folded(key) == folded(asked)), None)):
-                record = {asked if each == key else each: value for each, value in record.items()}
-        if inner and name not in record and isinstance(record.get(outer), dict):
+    names, nested = _spelling(tuple(record), tuple(wanted))
+    record = dict(zip(names, record.values(), strict=True)) if names else record
+    for outer, inner in nested:
+        if isinstance(record[outer], dict):
             record = record | {outer: respelled(record[outer], [inner])}
     return record
+
+
+@lru_cache(maxsize=1024)
+def _spelling(keys: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[list[str], list[tuple[str, str]]]:
+    """Return the keys as they are asked for, or none if they are so already, and the wanted fields inside objects."""
+    names, nested = list(keys), []
+    for name in (name for name in wanted if name not in names):
+        outer, _, inner = name.partition(".")
+        for asked in (asked for asked in (name, outer) if asked not in names):
+            if key := next((key for key in names if folded(key) == folded(asked)), None):
+                names[names.index(key)] = asked
+        nested += [(outer, inner)] if inner and name not in names and outer in names else []
+    return [] if names == list(keys) else names, nested
 
 
 def no_column(file: InputFile, record: RawRow, name: str) -> str:

@@ -12,6 +12,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.pipeline.steps import (
     NOT_DRAWN,
     Add,
+    Amend,
     Call,
     Copy,
     Draw,
@@ -42,6 +43,7 @@ class Batch:
     dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
     added: list[str] = field(default_factory=list)
     given: list[str] = field(default_factory=list)  # stored whatever the stage lists, as no earlier one has them
+    amends: dict[str, str] = field(default_factory=dict)  # the inherited column that an added one mostly equals
     tallies: Counter[str] = field(default_factory=Counter)
 
     def apply(self, step: Step) -> None:
@@ -51,6 +53,8 @@ class Batch:
             case Add(name, value):
                 values = self.evaluate(value)
                 self.kept = self.kept.with_columns(values.alias(name))
+                if isinstance(step, Amend) and step.of not in self.added:
+                    self.amends[name] = step.of
                 self.added.append(name)
             case Copy(names):
                 self._with(*map(pl.col, names))
@@ -77,6 +81,13 @@ class Batch:
                 if isinstance(step, Given):
                     self.kept = self.kept.with_columns(step.columns().drop(ROW, strict=False))
                     self.given = self.kept.drop(ROW).columns
+
+    def to_store(self, name: str) -> pl.Expr:
+        """Return an added column, with null where it has the value of the one that it amends."""
+        if name not in self.amends:
+            return pl.col(name)
+        changed = self.kept[name].ne_missing(self.load(self.kept[ROW], [self.amends[name]]).to_series())
+        return pl.col(name).gather(pl.when(changed).then(pl.int_range(pl.len())))
 
     def evaluate(self, value: Value) -> pl.Series:
         if isinstance(value, Map) and len(self.cuts) > 2:

@@ -23,8 +23,6 @@ from han2han_assets.storage.files import fingerprint
 from han2han_assets.storage.store import WORK, Store
 from han2han_assets.storage.table import Table, Tables
 
-Progress = Callable[[str, int, int], None]  # an asset's key, its tasks done, and its tasks in all
-
 HEAD = "head.json"
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from han2han_assets.pipeline.build import Build
 from han2han_assets.storage.table import Table
-from han2han_assets.text.chat import MESSAGES
+from han2han_assets.text.chat import MESSAGES, plain_text
 
 WITHHELD = "(withheld)"
 CELL_CHARACTERS = 200
@@ -25,14 +25,22 @@ def redacted(build: Build, rows: pl.DataFrame) -> pl.DataFrame:
     allowed = build.call(build.dataset.redact, texts=rows.select(private))
     hidden = {name: allowed[name].is_null() & rows[name].is_not_null() for name in private}
     marks = {pl.String: pl.lit(WITHHELD), MESSAGES: pl.lit([{"role": "", "content": WITHHELD}], MESSAGES)}
-    rows = rows.with_columns(
+    shown = rows.with_columns(
         pl.when(hidden[name]).then(marks.get(rows.schema[name])).otherwise(allowed[name]).alias(name)
         for name in private
     )
-    if "why" in rows.columns:  # the deciding value may quote the row
-        quotes = pl.any_horizontal(hidden.values()) & pl.col("why").str.contains(r"[^ -~]")
-        rows = rows.with_columns(why=pl.when(~quotes).then("why"))
-    return rows
+    if "why" in rows.columns:  # the deciding value may quote what is not shown
+        before, after = (_holds_why(frame, private) for frame in (rows, shown))
+        quotes = (before & ~after) | (pl.any_horizontal(hidden.values()) & pl.col("why").str.contains(r"[^ -~]"))
+        shown = shown.with_columns(why=pl.when(~quotes).then("why"))
+    return shown
+
+
+def _holds_why(rows: pl.DataFrame, columns: list[str]) -> pl.Series:
+    forms = {pl.String: lambda text: text, MESSAGES: plain_text}
+    texts = (forms[rows.schema[name]](pl.col(name)) for name in columns if rows.schema[name] in forms)
+    found = [text.str.contains(pl.col("why"), literal=True).fill_null(False) for text in texts]
+    return rows.with_columns(found=pl.any_horizontal(False, *found))["found"]
 
 
 def display(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -> DisplayRows:

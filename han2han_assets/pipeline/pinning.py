@@ -9,11 +9,12 @@ from itertools import islice
 from han2han_assets.inputs.addresses import is_remote
 from han2han_assets.inputs.pins import Inputs, Pin, Pins, all_pins
 from han2han_assets.inputs.resolver import Resolver
-from han2han_assets.pipeline.build import HEAD, Build, Progress, pin_input
+from han2han_assets.pipeline.build import HEAD, Build, pin_input
 from han2han_assets.pipeline.own_rules import try_own_rules
 from han2han_assets.pipeline.provenance import Provenance
 from han2han_assets.pipeline.sample import with_sample
 from han2han_assets.pipeline.section import Section
+from han2han_assets.progress import report
 from han2han_assets.storage.files import clear_leftovers
 from han2han_assets.text.tokenizer import load_tokenizer
 
@@ -22,9 +23,9 @@ _TRIED_BATCHES = 2
 
 
 class Pinning:
-    def __init__(self, build: Build, progress: Progress, *, update: bool = False) -> None:
+    def __init__(self, build: Build, *, update: bool = False) -> None:
         """Make the preflight, which raises what would stop the build. `update` resolves branches afresh."""
-        self._build, self._progress, self._update = build, progress, update
+        self._build, self._update = build, update
         clear_leftovers(build.work, "*.json")
         earlier = Provenance.load(build.work / HEAD)
         self._known = all_pins(earlier.inputs) if earlier else []
@@ -49,7 +50,7 @@ class Pinning:
         return with_sample(build.dataset, build.section, build.work / "sample") if build.sample else build.section
 
     def _pin(self, kind: type[Resolver], *names: str) -> Inputs:
-        resolver = kind(self._known, update=self._update, progress=self._progress)
+        resolver = kind(self._known, update=self._update, progress=report)
         return {name: pin_input(self._build.dataset.inputs[name], self._section, resolver) for name in names}
 
     def _provenance(self, files: Inputs) -> Provenance:

@@ -1,5 +1,8 @@
 """The surveys that every deduplication uses."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy.typing as npt
 import polars as pl
 
@@ -32,11 +35,17 @@ def earlier_copy(table: Table, key: Value, *, named_by: pl.Expr) -> Survey:
     return Survey(facts)
 
 
-def similar_copy(table: Table, key: Value, threshold: float, shingle_size: int, *, named_by: pl.Expr) -> Survey:
-    """Adds `partner` and `score`: the name of the earlier kept row that a row resembles, and their Jaccard."""
+def similar_copy(
+    table: Table, key: Value | Sequence[Value], threshold: float, shingle_size: int, *, named_by: pl.Expr
+) -> Survey:
+    """Adds `partner` and `score`: the name of the earlier kept row that a row resembles, and their Jaccard.
+
+    Given several keys, the two must be alike in each.
+    """
 
     def facts() -> pl.DataFrame:
-        found = near_duplicates(len(table), lambda rows: _values_at(table, rows, key), threshold, shingle_size)
+        parts = [partial(_values_at, table, value=each) for each in (key if isinstance(key, Sequence) else [key])]
+        found = near_duplicates(len(table), parts, threshold, shingle_size)
         partners = _values_at(table, found["partner"], named_by)
         return found.select(pl.col("row").alias(ROW), "score", partner=partners)
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from han2han_assets.errors import UserError, plain_errors
-from han2han_assets.pipeline.build import Build, Progress
+from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.cluster import run_on_cluster
 from han2han_assets.pipeline.dataset import Stage
 from han2han_assets.pipeline.provenance import Provenance, latest_path
@@ -15,6 +15,7 @@ from han2han_assets.pipeline.steps import Steps, is_batchable, is_reusable, reas
 from han2han_assets.pipeline.tasks import ReadFile, RunSteps, Task, spans_of
 from han2han_assets.pipeline.user_code import import_object
 from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.progress import tracked
 from han2han_assets.storage.files import fingerprint
 from han2han_assets.storage.records import Part, StageRecord, identity_of
 from han2han_assets.storage.table import Table
@@ -35,21 +36,19 @@ class Cluster:
     dataset: str  # the import path by which a worker finds its own copy of the code
 
 
-def run_stage(build: Build, stage: Stage, progress: Progress, cluster: Cluster | None = None) -> Built:
+def run_stage(build: Build, stage: Stage, cluster: Cluster | None = None) -> Built:
     store, steps, layout = build.store(stage.name), build.steps(stage), build.dataset.layout_of(stage)
     tasks = _tasks(build, stage, steps)
     reusable = build.dataset.reuse and is_reusable(steps)
     done = {task.key: parts for task in tasks if reusable and (parts := store.finished(task.key))}
     missing = [task for task in tasks if task.key not in done]
-    progress(build.key(stage.name), len(done), len(tasks))
     # A stage that looks at whole tables stays on this machine.
     if cluster and missing and not set(stage.parameters) & set(build.dataset.stages):
         results = _run_elsewhere(build, stage, missing, cluster)
     else:
         results = run_in_threads(missing)
-    for task, parts in zip(missing, results, strict=True):
+    for task, parts in zip(missing, tracked(build.key(stage.name), results, len(missing)), strict=True):
         done[task.key] = parts
-        progress(build.key(stage.name), len(done), len(tasks))
     StageRecord(
         fingerprint=build.fingerprint(stage.name),
         upstream=build.tables.identity_of(layout.upstream),

@@ -50,6 +50,13 @@ class Add:
 
 
 @dataclass(frozen=True)
+class Amend(Add):
+    """Computes a column that in most rows equals the inherited column `of`. Only the others are stored."""
+
+    of: str
+
+
+@dataclass(frozen=True)
 class Copy:
     """Stores inherited columns again. Worth it when few rows are left and they are read often."""
 

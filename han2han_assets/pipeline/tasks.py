@@ -8,6 +8,7 @@ import polars as pl
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.batch import Batch
 from han2han_assets.pipeline.steps import Draw, Steps
+from han2han_assets.progress import tracked
 from han2han_assets.storage.records import Part, Parts, identity_of
 from han2han_assets.storage.store import Store
 from han2han_assets.storage.table import ROW, Table
@@ -39,9 +40,10 @@ class Task:
         return Part(
             name=name,
             input_digest=input_digest,
-            kept=self.store.write(name, "kept", batch.kept.select(within, *columns)),
+            kept=self.store.write(name, "kept", batch.kept.select(within, *map(batch.to_store, columns))),
             dropped=self.store.write(name, "dropped", batch.dropped.with_columns(within)),
             columns=columns,
+            amends={name: of for name, of in batch.amends.items() if name in columns},
             rows_in=rows_in,
             rows=batch.kept.height,
             weight=weight,
@@ -57,7 +59,8 @@ class ReadFile(Task):
 
     def parts(self) -> Iterator[Part]:
         self.file.verify()
-        for index, rows in enumerate(_regroup(self.read(file=self.file))):
+        frames = tracked(f"rows of {self.file.name}", self.read(file=self.file), None, len)
+        for index, rows in enumerate(_regroup(frames)):
             rows = rows.with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(self.file.name)).with_row_index(ROW)
             batch = Batch(rows, lambda _, columns: pl.DataFrame(), added=list(self.columns))
             yield self._save(index, batch, start=0, rows_in=rows.height, weight=int(rows.estimated_size()))

@@ -1,7 +1,7 @@
 """The checks that every release gets."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from functools import partial
 
 import polars as pl
 
@@ -9,13 +9,17 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import pins_of
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.checks import checks_on_stage
-from han2han_assets.pipeline.dataset import RELEASE, Check, Dataset
+from han2han_assets.pipeline.code import code_of
+from han2han_assets.pipeline.dataset import RELEASE, Check, Dataset, Export
 from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, Problem, counted
+from han2han_assets.pipeline.verdict_memo import Memo, Remembered
+from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.progress import tracked
 from han2han_assets.release.counts import counts_as_published
-from han2han_assets.release.exports import differences, frames_of
+from han2han_assets.release.exports import differences, frames_of, row_numbers
 from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import CARD, CARD_HASH, Manifest, Origin, manifest_path, stats_path
-from han2han_assets.storage.files import sha256_of
+from han2han_assets.storage.files import FileDigest, sha256_of
 
 
 def checks_on(dataset: Dataset, asset: str) -> list[Check]:
@@ -40,14 +44,22 @@ def files_match_manifest(build: Build) -> Measured:
 def files_match_stages(build: Build) -> Measured:
     """The released files hold exactly the rows that passed the stages' checks."""
 
-    def problem_of(path: Path, frames: Iterable[pl.DataFrame]) -> Problem:
+    def problem_of(name: str, export: Export) -> Problem:
+        path = build.out / build.dataset.folder / name
         try:
-            return differences(path, iter(frames))
+            seen = path.is_file() and FileDigest.of(path).digest, str(export.where), code_of(differences)
+            memo = Memo.of(build, export.stage.name, name.replace("/", "-"), [], *seen)
+            if build.dataset.reuse and not build.thorough and memo.recall():
+                return None
+            frames = tracked(f"comparing {name}", frames_of(build, export), len(row_numbers(build, export)), len)
+            if (problem := differences(path, frames)) is None:
+                memo.keep(Remembered())
         except (UserError, pl.exceptions.PolarsError) as error:
             return f"{path.name} cannot be read: {error}"
+        return problem
 
-    folder, exports = build.out / build.dataset.folder, build.dataset.exports
-    found = (problem_of(folder / name, frames_of(build, export)) for name, export in exports.items())
+    exports = build.dataset.exports
+    found = run_in_threads([partial(problem_of, name, export) for name, export in exports.items()])
     problems = [problem for problem in found if problem is not None]
     return counted(len(exports) - len(problems), len(exports), "files hold their stage's rows", *problems[:1])
 

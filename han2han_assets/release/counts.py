@@ -1,5 +1,7 @@
 """A build's counts, and those of the original card."""
 
+from collections import Counter
+
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.findings import Finding, NotApplicable, counted
 from han2han_assets.pipeline.steps import NOT_DRAWN
@@ -34,7 +36,7 @@ def published_of(build: Build) -> dict[str, int]:
 
 def counts_as_published(build: Build) -> Finding:
     """On the original card's files, the counts are the card's."""
-    counts = counts_of(build)
+    counts = Counter(counts_of(build))  # a rule that is off has dropped nothing
     if not (published := published_of(build)):
         return NotApplicable("the build did not read an original card's files")
     gaps = [f"{name} {counts[name]:,} (card: {count:,})" for name, count in published.items() if counts[name] != count]

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from han2han_assets.errors import UserError
@@ -11,10 +12,12 @@ from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import RELEASE, Dataset, Document, Export
+from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.progress import tracked
 from han2han_assets.release.card import CardSection, card_of
 from han2han_assets.release.checks import files_match_manifest, files_match_stages
 from han2han_assets.release.counts import counts_of, published_of
-from han2han_assets.release.exports import frames_of, write_frames
+from han2han_assets.release.exports import frames_of, row_numbers, write_frames
 from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import (
     CARD,
@@ -91,6 +94,7 @@ def _write(build: Build, stages: list[StageSummary], verdicts: Sequence[Verdict]
     _refuse_overwriting(build)
     with switched(folder, without=[*dataset.files, *(earlier.files if earlier else ())]) as staging:
         section = dataset.describe(build) if dataset.describe else _plain_section(dataset)
+        writers = [partial(_write_file, build, staging, path) for path in dataset.files]
         Manifest(
             dataset=dataset.name,
             title=section.title or dataset.title,
@@ -106,7 +110,7 @@ def _write(build: Build, stages: list[StageSummary], verdicts: Sequence[Verdict]
             checks=list(verdicts),
             recipe=build.section.portable(build.sample),
             inputs=inputs_of(build),
-            files={path: _write_file(build, staging / path, file) for path, file in dataset.files.items()},
+            files=dict(zip(dataset.files, run_in_threads(writers), strict=True)),
         ).save(manifest_path(staging, dataset.name))
         write_text(staging / CARD, card_of(list(Manifest.all_in(staging).values())))
         write_text(staging / CARD_HASH, sha256_of(staging / CARD))
@@ -150,10 +154,12 @@ def _refuse_overwriting(build: Build) -> None:
         raise UserError(f"{found} is not from an earlier build, so it is not overwritten. Move it, or use `--out`.")
 
 
-def _write_file(build: Build, path: Path, file: Export | Document) -> File:
+def _write_file(build: Build, folder: Path, name: str) -> File:
+    path, file = folder / name, build.dataset.files[name]
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(file, Export):
-        rows = write_frames(path, frames_of(build, file), as_json=path.suffix == ".jsonl")
+        frames = tracked(f"writing {name}", frames_of(build, file), len(row_numbers(build, file)), len)
+        rows = write_frames(path, frames, as_json=path.suffix == ".jsonl")
         table = {"rows": rows, "config": file.config, "split": file.split}
     else:
         table = {}

@@ -38,6 +38,7 @@ class Part(Stored):
     kept: FileDigest
     dropped: FileDigest
     columns: list[str]  # stored here; the others are found through the row numbers
+    amends: dict[str, str] = Field(default_factory=dict)  # a null in one of these stands for that inherited column
     rows_in: int
     rows: int
     weight: int  # bytes of source data behind it, which sizes the next stage's batches

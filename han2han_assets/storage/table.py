@@ -78,13 +78,16 @@ class Table:
         found: dict[str, pl.Series] = {}
         if own := [name for name in columns if name in self.stored_columns]:
             found = pl.concat(self._gather(index, some, own) for index, some in within.items()).to_dict()
-        if len(own) < len(columns):
+        amends = {name: of for index in within for name, of in self.record.parts[index].amends.items() if name in own}
+        if amends or len(own) < len(columns):
             before = np.concatenate(
                 [self._rows_before(index)[some] + self.starts_in[index] for index, some in within.items()]
             )
             found[ROW] = pl.Series(ROW, before, nan_to_null=True).cast(pl.UInt32)  # a given row has none
-            if self.parent and (inherited := [name for name in columns if name not in found]):
-                found |= self.parent.take(before, inherited).to_dict()
+            wanted = dict.fromkeys([*(name for name in columns if name not in found), *amends.values()])
+            if self.parent and wanted:
+                inherited = self.parent.take(before, list(wanted)).to_dict()
+                found = inherited | found | {name: found[name].fill_null(inherited[of]) for name, of in amends.items()}
         return pl.DataFrame([found[name] for name in columns])
 
     def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:

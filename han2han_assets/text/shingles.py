@@ -22,18 +22,14 @@ def code_points(texts: pl.Series) -> npt.NDArray[np.uint32]:
 
 
 def window_hashes(codes: npt.NDArray[np.uint32], size: int) -> Hashes:
-    """A 64-bit hash of each run of `size` code points."""
-    hashes = codes.astype(np.uint64)
+    """A 64-bit hash of each run of `size` code points: their sum, each times a large number. Its top bits are best."""
+    hashes = np.multiply(codes, np.uint64(_MULTIPLIER), dtype=np.uint64)
     width = 1
     while width < size:  # join overlapping or adjacent windows, doubling their width
         step = min(width, size - width)
-        hashes *= np.uint64(_MULTIPLIER)
-        wider = hashes[:-step] >> np.uint64(29)
-        wider ^= hashes[:-step]
-        wider *= np.uint64(2 * width + 1)
+        wider = hashes[:-step] * np.uint64(pow(_MULTIPLIER, width, 1 << 64))
         hashes = np.add(wider, hashes[step:], out=wider)
         width += step
-    hashes *= np.uint64(_MULTIPLIER)
     return hashes
 
 

@@ -41,11 +41,14 @@ def test_other_rows_under_the_same_fingerprint_fail_on_every_build(built):
             built.build()
 
 
-def test_checks_that_run_without_their_stage_reuse_nothing(built):
-    for build in (built.open(), load_recipe(built.config).released("pool")):
-        run = Run(build)
-        assert all(verdict.passed for verdict in run.verdicts("train"))
-        assert not run.recalled
+def test_checks_that_run_without_their_stage_reuse_verdicts_only_while_all_earlier_files_are_whole(built):
+    def run():
+        run = Run(load_recipe(built.config).released("pool"))
+        return all(verdict.passed for verdict in run.verdicts("train")), bool(run.recalled)
+
+    assert run() == (True, True)
+    next(built.out.glob(".work/pool/raw_okhc/*.kept.arrow")).write_bytes(b"damaged")
+    assert run() == (False, False)
 
 
 def test_a_stage_run_alone_reuses_nothing_as_earlier_files_may_be_gone(built):

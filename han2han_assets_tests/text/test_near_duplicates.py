@@ -49,10 +49,16 @@ def all_pairs_jaccard(texts):
     return shared / (shared.diagonal() + shared.diagonal()[:, None] - shared)
 
 
+def bands_of(texts, size, threshold):
+    bands = minhash.Bands(threshold)
+    bands.parts.append(minhash.signatures(pl.Series(texts), size))
+    return bands
+
+
 def assert_follows_the_rule(texts, threshold=0.8, size=5):
     """A row goes exactly when a kept, earlier row has a matching signature and is similar enough."""
     found = {row: (partner, score) for row, partner, score in find(texts, threshold, size).rows()}
-    bands = minhash.Bands(minhash.signatures(pl.Series(texts), size), threshold)
+    bands = bands_of(texts, size, threshold)
     sets, kept = [shingled(text, size) for text in texts], np.empty(0, np.intp)
     for row, own in enumerate(sets):
         scores = {other: len(own & sets[other]) / len(own | sets[other]) for other in kept[bands.match(row, kept)]}
@@ -160,7 +166,7 @@ def test_cutting_texts_into_pieces_changes_nothing(texts, size):
 
 def test_signatures_are_pinned():
     keys = pl.Series(["", "안녕", "오늘날씨가참좋네요", "".join(SYLLABLES)])
-    assert hashlib.sha256(minhash.signatures(keys, 5).tobytes()).hexdigest()[:16] == "784f3dfbfc5bd82a"
+    assert hashlib.sha256(minhash.signatures(keys, 5).tobytes()).hexdigest()[:16] == "adda04edfd4108cf"
 
 
 @pytest.mark.parametrize(("threshold", "union"), [(0.8, 5), (0.8, 50), (0.8, 400), (0.5, 2), (0.5, 60), (0.95, 100)])
@@ -211,7 +217,7 @@ def test_a_small_vocabulary_agrees_with_all_pairs_jaccard(shape, threshold, work
     assert (score >= threshold).all()
     later, earlier = (kept[side] for side in np.nonzero(np.tril(scores[np.ix_(kept, kept)] >= threshold, -1)))
     assert len(later) <= len(rows) / 100
-    assert not minhash.Bands(minhash.signatures(pl.Series(texts), 5), threshold).match(later, earlier).any()
+    assert not bands_of(texts, 5, threshold).match(later, earlier).any()
 
 
 @pytest.mark.parametrize(

@@ -5,17 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from han2han_assets.datasets.keural import (
-    card,
-    inputs,
-    invariants,
-    purity,
-    redaction,
-    repetition,
-    sample,
-    splits,
-    turns,
-)
+from han2han_assets.datasets.keural import card, content, inputs, invariants, redaction, sample, splits, turns
 from han2han_assets.datasets.keural.columns import COLUMNS, DIALOGUE, LANGUAGES, RAW, RELEASED, SPLITS
 from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.keural.layouts import Flaw
@@ -26,9 +16,10 @@ from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import BROKEN
 from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy, similar_copy
-from han2han_assets.pipeline.steps import Add, Draw, Filter, Map, Steps, Survey, Tally
+from han2han_assets.pipeline.steps import Add, Amend, Draw, Filter, Map, Steps, Survey, Tally
 from han2han_assets.storage.table import Table
-from han2han_assets.text.chat import SYSTEM, USER, content, plain_text, role
+from han2han_assets.text import chat
+from han2han_assets.text.chat import SYSTEM, USER, plain_text, role
 
 messages, finding = pl.col("messages"), pl.col("finding")
 
@@ -69,9 +60,12 @@ def collected(raw: Table, files: Pins, seed: int) -> Steps:
 
 
 @KEURAL.stage(collected, columns=DIALOGUE)
-def dialogues() -> Steps:
-    """One row is a dialogue whose turns alternate, from a user turn to an assistant turn."""
-    roles = pl.col("turns").list.eval(role)
+def dialogues(rules: content.Rules) -> Steps:
+    """One row is a dialogue whose turns alternate from user to assistant, with its measured language."""
+    roles, repairs = pl.col("turns").list.eval(role), content.repairs(rules)
+
+    def repaired(field: str) -> Map:
+        return Map(lambda rows: rows.struct.field(field), "repaired")
 
     def flawed(flaw: Flaw, name: str, description: str) -> Filter:
         detail = pl.col("turns").list.filter(role == flaw.value).list.first().struct.field("content")
@@ -84,7 +78,8 @@ def dialogues() -> Steps:
         flawed(Flaw.NOT_TEXT, "not_text", "has an image or another part that is not text"),
         flawed(Flaw.BAD_LABEL, "labelled_bad", "labelled as a bad example"),
         flawed(Flaw.ZERO_WEIGHT, "zero_weight", "has an answer that is marked not to be trained on"),
-        Add("messages", Map(turns.structured, "turns")),
+        Add("repaired", Map(partial(turns.structured, repairs=repairs), "turns")),
+        Amend("messages", repaired("messages"), of="turns"),
         Filter("no_exchange", "no user turn with an answer", messages.list.len() == 0),
         Filter(
             "late_system",
@@ -93,7 +88,13 @@ def dialogues() -> Steps:
         ),
         Add("finding", plain_text(messages).str.extract(BROKEN, 0)),
         Filter("broken", "broken text (NUL or a replacement character)", finding.is_not_null(), why=finding),
-        Tally("placeholders_removed", pl.col("turns").list.eval(content.str.contains(turns.PLACEHOLDER)).list.sum()),
+        Add("stated", pl.col("lang")),
+        Add("lang", Map(content.measured_language, "messages", "lang")),
+        Tally("language_relabelled", pl.col("lang") != pl.col("stated")),
+        *(Tally(name, repaired(name)) for name in repairs),
+        Tally(
+            "placeholders_removed", pl.col("turns").list.eval(chat.content.str.contains(turns.PLACEHOLDER)).list.sum()
+        ),
         Tally("trailing_user_turn_trimmed", roles.list.last() == USER),
     ]
 
@@ -116,10 +117,11 @@ def deduped(masked: Table) -> Steps:
 
 @KEURAL.stage(deduped, counted_as="distinct")
 def near_deduped(deduped: Table, min_jaccard: float, shingle_size: int) -> Steps:
-    """One row is a dialogue that no earlier kept one closely resembles."""
+    """One row is a dialogue that no earlier kept one closely resembles in both what it asks and what it answers."""
     partner = pl.col("partner")
+    sides = [Map(partial(turns.said_by, speaker), "messages") for speaker in turns.COMPARED]
     return [
-        similar_copy(deduped, Map(turns.similarity_key, "messages"), min_jaccard, shingle_size, named_by=pl.col("id")),
+        similar_copy(deduped, sides, min_jaccard, shingle_size, named_by=pl.col("id")),
         Filter(
             "near_duplicate",
             f"near-duplicate (Jaccard {min_jaccard} or more)",
@@ -130,14 +132,9 @@ def near_deduped(deduped: Table, min_jaccard: float, shingle_size: int) -> Steps
 
 
 @KEURAL.stage(near_deduped)
-def fluent(min_repeats: int, min_repeated_share: float) -> Steps:
-    """One row is a dialogue without degenerate repetition and, if Korean, without unexplained Hanja."""
-    return [
-        Add("finding", Map(purity.unexplained_hanja, "messages")),
-        Filter("hanja", "Korean with unexplained Hanja", (pl.col("lang") == "ko") & finding.is_not_null(), why=finding),
-        Add("finding", Map(lambda rows: repetition.degenerate(rows, min_repeats, min_repeated_share), "messages")),
-        Filter("repetition", "degenerate repetition", finding.is_not_null(), why=finding),
-    ]
+def fluent(rules: content.Rules, min_repeats: int, min_repeated_share: float) -> Steps:
+    """One row is a dialogue in its own language, without template residue, mojibake, slips or loops."""
+    return content.filters(rules, min_repeats, min_repeated_share)
 
 
 @KEURAL.stage(fluent, columns=RELEASED)

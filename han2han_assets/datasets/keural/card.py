@@ -33,7 +33,7 @@ def describe(build: Build) -> CardSection:
         return table([key.replace("_", " ") for key in keys], [[source[key] for key in keys] for source in sources])
 
     card = paragraphs(
-        f"Conversations for fine-tuning, {share:.1%} of them Korean and the rest English.",
+        f"Conversations for fine-tuning, {share:.1%} of them Korean and the rest English, as measured from their text.",
         columns_table(COLUMNS, RELEASED),
         "`text` has this layout:",
         code_block("text", example.select(turns.ENCODINGS[recipe.encoding].encode(pl.col("messages"))).item()),
@@ -64,7 +64,10 @@ def _by_source(rows: Table, seed: int) -> list[dict[str, Any]]:
         median_tokens=tokens.median().cast(pl.Int64),
         max_tokens=tokens.max(),
     )
-    return [source | _diversity(rows, index.filter(source=source["source"]), seed) for source in summary.to_dicts()]
+    return [
+        source | _diversity(rows, index.filter(source=source["source"], lang=source["lang"]), seed)
+        for source in summary.to_dicts()
+    ]
 
 
 def _diversity(rows: Table, index: pl.DataFrame, seed: int) -> dict[str, float]:

@@ -9,7 +9,7 @@ COLUMNS = {
     "id": Column(pl.String, "The source, the number of its file, and the dialogue's number in that file"),
     "messages": Column(MESSAGES, "Alternating user and assistant turns, perhaps after a system turn", is_text=True),
     "text": Column(pl.String, "The turns in the target model's layout", is_text=True),
-    "lang": Column(pl.String, "ko or en"),
+    "lang": Column(pl.String, "ko or en, measured from the text"),
     "source": Column(pl.String, "The source dataset"),
     "license": Column(pl.String, "The source's licence"),
     "token_count": Column(pl.Int64, "Tokens in the text"),

@@ -9,6 +9,7 @@ from han2han_assets.datasets.keural.benchmarks import SHORTEST_ITEM, SHORTEST_QU
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.once import once
 from han2han_assets.text import pii
+from han2han_assets.text.by_content import by_content
 from han2han_assets.text.chat import USER, first_user_turn, plain_text, turns_of
 from han2han_assets.text.overlap import Phrases, References
 from han2han_assets.text.overlap.passages import passages_of, unlabelled
@@ -54,23 +55,28 @@ def benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: Collection[str])
     enough that a user's turn, line or sentence is the item, that it quotes a question or a longer item whole, or that
     it shares half of one.
     """
-    found = pl.repeat(None, len(dialogues), dtype=pl.String, eager=True)
     if not benchmarks:
-        return found
+        return pl.repeat(None, len(dialogues), dtype=pl.String, eager=True)
+    return pl.Series(by_content(_benchmark_in, dialogues, benchmarks, tuple(masks)), dtype=pl.String)
+
+
+def _benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: tuple[str, ...]) -> pl.Series:
+    found = pl.repeat(None, len(dialogues), dtype=pl.String, eager=True)
     messages = pl.col("messages")
     whole = dialogues.to_frame("messages").select(text=plain_text(messages), opening=first_user_turn(messages))
     openings = [text_key(form) for form in whole.select("opening", bare=unlabelled(pl.col("opening")))]
     turns = turns_of(dialogues).filter(role=USER)
     passages = passages_of(turns["content"], whole_too=True)
     asked, askers = text_key(passages["passage"]), turns["dialogue"].gather(passages["row"])
-    keys, user_turns = Keys.of(whole["text"]), text_key(turns["content"])
-    for benchmark in reversed(load_benchmarks(benchmarks, tuple(masks))):
+    keys = Keys.of(whole["text"])
+    for benchmark in reversed(load_benchmarks(benchmarks, masks)):
         overlaps = benchmark.quotations.found_in(keys)
         overlaps |= benchmark.texts.hold(keys, _MIN_SHARE, _MIN_SHINGLES, shortest=SHORTEST_QUOTATION)
         for opening in openings:
             overlaps |= opening.is_in(benchmark.openings).to_numpy()
         overlaps[askers.filter(asked.is_in(benchmark.passages)).to_numpy()] = True
         if benchmark.stock:
+            user_turns = text_key(turns["content"])
             held = user_turns.str.extract_many(benchmark.stock, overlapping=True)
             longest = held.list.eval(pl.element().str.len_chars()).list.max()
             overlaps[turns["dialogue"].filter(longest * 2 >= user_turns.str.len_chars()).to_numpy()] = True

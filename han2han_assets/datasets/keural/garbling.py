@@ -6,7 +6,7 @@ import unicodedata
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.language import CODE, MAX_SHOWN, Dialogue, findings, holding, repaired
+from han2han_assets.datasets.keural.suspects import CODE, MAX_SHOWN, Dialogue, findings, holding, repaired
 
 MAX_DISCUSSED_SHARE = 0.3  # of a turn, in a dialogue about encodings
 

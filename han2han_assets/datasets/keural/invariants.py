@@ -1,5 +1,7 @@
 """What the card promises of the Keural corpus."""
 
+from functools import partial
+
 import numpy as np
 import numpy.typing as npt
 import polars as pl
@@ -119,13 +121,14 @@ def splits_disjoint(rows: Table, validation: Table, test: Table, min_jaccard: fl
     if (shared := index.filter(pl.col("split").n_unique().over("opening") > 1)).height:
         return shared.select("id")
 
-    def texts_at(numbers: npt.NDArray[np.integer]) -> pl.Series:
+    def said_by(speaker: str, numbers: npt.NDArray[np.integer]) -> pl.Series:
         wanted = index.select("index", "split")[numbers].with_row_index("place")
         parts = [wanted.filter(split=number) for number in range(len(tables))]
         found = pl.concat(table.take(part["index"], ["messages"]) for table, part in zip(tables, parts, strict=True))
-        return turns.similarity_key(found["messages"]).gather(pl.concat(parts)["place"].arg_sort())
+        return turns.said_by(speaker, found["messages"]).gather(pl.concat(parts)["place"].arg_sort())
 
-    pairs = near_duplicates(index.height, texts_at, min_jaccard, shingle_size)
+    sides = [partial(said_by, speaker) for speaker in turns.COMPARED]
+    pairs = near_duplicates(index.height, sides, min_jaccard, shingle_size)
     return pairs.select(
         id=index["id"].gather(pairs["row"]), partner=index["id"].gather(pairs["partner"]), score="score"
     )

@@ -164,6 +164,10 @@ class _Layout:
 
     def turn(self, turn: RawRow) -> Turns:
         """Return a turn, followed by its flaw if it has one."""
+        if len(turn) == 2 and isinstance(speaker := turn.get("role") or turn.get("from"), str):  # as nearly all are
+            said = turn.get("content") or turn.get("value")
+            if isinstance(said, str) and (role := self.roles.get(speaker)) in (USER, ASSISTANT):
+                return [(role, said)]
         speaker = _text(self.field(turn, "role", "from", "speaker"))
         if (role := self.roles.get(folded(speaker))) is None:
             self.speakers[speaker] += 1
@@ -193,6 +197,8 @@ class _Layout:
 
 def _marks(record: RawRow) -> Turns:
     """Return the flaws that a row states of itself. A `label` of 0 may be a category, unless beside a `completion`."""
+    if record.keys().isdisjoint(_MARKS):
+        return []
     label = _is_zero if "completion" in record else _is_false
     flaws = [
         (Flaw.BAD_LABEL, key) for key, is_bad in (("label", label), ("kto_tag", _is_zero)) if is_bad(record.get(key))

@@ -3,7 +3,7 @@
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.language import CODE, QUOTED, Dialogue, asked, findings, holding
+from han2han_assets.datasets.keural.suspects import CODE, QUOTED, Dialogue, asked, findings, holding
 from han2han_assets.text.chat import ASSISTANT
 
 MAX_SHOWN = 12

@@ -1,9 +1,10 @@
-"""The `keural` section of the recipe. Each default is the card's value."""
+"""The `keural` section of the recipe. Each default is the card's value, where the card has one."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from han2han_assets.datasets.keural.content import Rules
 from han2han_assets.datasets.keural.repetition import MIN_REPEATS, MIN_SHARE
 from han2han_assets.datasets.masking import Masks
 from han2han_assets.inputs import upstreams
@@ -24,7 +25,7 @@ class Reading(Terms):
     layout: LayoutName
     """The form of its rows."""
     lang: Literal["ko", "en"]
-    """Its language."""
+    """Its language. Each row's own is measured, and this stands where the text does not tell."""
     turns: str | None = None
     """The column with the list of turns, if not the layout's usual one."""
     user: str | None = None
@@ -122,9 +123,11 @@ class KeuralRecipe(Section):
     mask: Masks = Masks()
     """The kinds of personal data that are masked."""
     min_jaccard: Annotated[Share, Field(ge=0.5)] = 0.8
-    """The similarity from which two dialogues are near-duplicates."""
+    """The similarity from which two dialogues are near-duplicates: of their questions, and of their answers."""
     shingle_size: Annotated[Size, Field(le=64)] = 5
     """Characters in a shingle, for near-duplicates."""
+    rules: Rules = Rules()
+    """The rules on what a dialogue says."""
     min_repeats: Annotated[Size, Field(ge=2)] = MIN_REPEATS
     """How often a passage must repeat to be degenerate."""
     min_repeated_share: Annotated[Share, Field(gt=0)] = MIN_SHARE

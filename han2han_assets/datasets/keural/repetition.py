@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.language import Dialogue, asked, findings
+from han2han_assets.datasets.keural.suspects import Dialogue, asked, findings
 from han2han_assets.text.chat import ASSISTANT
 
 MIN_REPEATS = 8

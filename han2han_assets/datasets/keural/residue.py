@@ -3,7 +3,7 @@
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.language import MAX_SHOWN, Dialogue, asked, findings, repaired
+from han2han_assets.datasets.keural.suspects import MAX_SHOWN, Dialogue, asked, findings, repaired
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
 MAX_PIECES = 1000  # tokens and labels stripped from one end; matching more takes quadratic time

@@ -1,16 +1,21 @@
-"""The one turn structure, and the masking and encoding of dialogues in it."""
+"""The one turn structure, and the comparison and encoding of dialogues in it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
+from han2han_assets.datasets.keural.content import Repair
 from han2han_assets.korean.scripts import WHITESPACE, comparison_key, composed
 from han2han_assets.text import chat
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, plain_text, turns_of
 
 PLACEHOLDER = r"^\s*[(\[](?i:deleted|removed)[)\]]\s*$"  # what Taskmaster and others leave of a turn
 
+COMPARED = (ASSISTANT, USER)  # near-duplicates are alike in what both say, whatever their system turns
+
 _role, _content = pl.col("role"), pl.col("content")
+_is_filled = ~is_blank(_content) & ~_content.str.contains(PLACEHOLDER)
 
 
 def joined(dialogues: pl.Series) -> pl.Series:
@@ -18,32 +23,44 @@ def joined(dialogues: pl.Series) -> pl.Series:
     return dialogues_of(_join(_filled_turns(dialogues)), len(dialogues))
 
 
-def structured(dialogues: pl.Series) -> pl.Series:
-    """Joined, and trimmed to run from the first user turn to the last assistant turn. An opening system turn stays."""
+def structured(dialogues: pl.Series, repairs: Mapping[str, Repair]) -> pl.Series:
+    """Return a struct of the `messages` and, for each repair, whether it changed them.
+
+    They are joined, and run from the first user turn to the last assistant turn. An opening system turn stays.
+    """
+    turns, everyone, changed = _filled_turns(dialogues), pl.int_range(len(dialogues), eager=True), {}
+    turns = turns.filter(_role.is_in([SYSTEM, USER, ASSISTANT]))
+    for name, repair in repairs.items():
+        contents = repair(turns)
+        changed[name] = everyone.is_in(turns["dialogue"].filter(contents != turns["content"]).implode())
+        turns = turns.with_columns(content=contents).filter(_is_filled)
     begun = pl.col("begun")
     unfinished = ((_role == ASSISTANT) & begun).cum_max(reverse=True).over("dialogue")
-    turns = _filled_turns(dialogues).with_columns(begun=(_role == USER).cum_max().over("dialogue"))
-    return dialogues_of(_join(turns.filter(unfinished & (begun | (_role == SYSTEM)))), len(dialogues))
+    turns = turns.with_columns(begun=(_role == USER).cum_max().over("dialogue"))
+    messages = dialogues_of(_join(turns.filter(unfinished & (begun | (_role == SYSTEM)))), len(dialogues))
+    return pl.DataFrame({"messages": messages, **changed}).to_struct()
 
 
 def _filled_turns(dialogues: pl.Series) -> pl.DataFrame:
-    """Trimmed, and composed: the Korean words that the masking looks for do not match decomposed Hangul."""
-    turns = turns_of(dialogues).filter(~is_blank(_content), ~_content.str.contains(PLACEHOLDER))
+    """Trimmed, and composed: the rules' Korean words do not match decomposed Hangul."""
+    turns = turns_of(dialogues).filter(_is_filled)
     return turns.with_columns(composed(turns["content"].str.strip_chars(WHITESPACE)))
 
 
 def _join(turns: pl.DataFrame) -> pl.DataFrame:
-    runs = turns.group_by(run=pl.struct("dialogue", "role").rle_id(), maintain_order=True)
-    return runs.agg(pl.col("dialogue", "role").first(), _content.str.join("\n\n"))
+    turns = turns.with_columns(run=pl.struct("dialogue", "role").rle_id())
+    if turns["run"].is_unique().all():
+        return turns
+    return turns.group_by("run", maintain_order=True).agg(pl.col("dialogue", "role").first(), _content.str.join("\n\n"))
 
 
 def exact_key(messages: pl.Expr) -> pl.Expr:
     return messages.list.eval(chat.role + "\0" + chat.content).list.join("\0")
 
 
-def similarity_key(dialogues: pl.Series) -> pl.Series:
-    """Without the system turn: a long one that many dialogues share would make them all look alike."""
-    spoken = dialogues.to_frame("messages").select(plain_text(pl.col("messages").list.filter(chat.role != SYSTEM)))
+def said_by(speaker: str, dialogues: pl.Series) -> pl.Series:
+    """The comparison key of all that one speaker says."""
+    spoken = dialogues.to_frame("messages").select(plain_text(pl.col("messages").list.filter(chat.role == speaker)))
     return comparison_key(spoken.to_series())
 
 

@@ -1,7 +1,7 @@
 """All that the report says of one dataset. A part whose files are damaged is left out, and says why."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import polars as pl
@@ -15,9 +15,9 @@ from han2han_assets.inspection.report.examples import Example, dropped_examples
 from han2han_assets.inspection.report.groups import Groups
 from han2han_assets.inspection.report.measures import MeasuredSplit, measure
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.checks import Verdict, judge
+from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
-from han2han_assets.pipeline.workers import run_in_threads
+from han2han_assets.pipeline.verdict_memo import standing_verdicts
 from han2han_assets.release.checks import checks_on
 from han2han_assets.release.manifest import Manifest
 
@@ -30,10 +30,10 @@ class Chapter:
         self.dataset: Dataset = build.dataset
         self.manifest = Manifest.of(build.out, build.dataset)
         self.gaps: dict[str, str] = {}  # why a part is missing
-        checks = [check for asset in (*build.dataset.stages, RELEASE) for check in checks_on(build.dataset, asset)]
         self.verdicts = [
             verdict.model_copy(update={"problem": self._without_paths(verdict.problem or "")})
-            for verdict in run_in_threads([partial(judge, build, check) for check in checks])
+            for asset in (*build.dataset.stages, RELEASE)
+            for verdict in standing_verdicts(build, asset, checks_on(build.dataset, asset))[0]
         ]
         self.splits = self._attempt("splits", lambda: measure(build)) or []
         self.groups = self._attempt("groups", lambda: Groups.of(build, self.manifest))

@@ -2,20 +2,26 @@
 
 A pair counts when its MinHash signatures match and its exact Jaccard similarity reaches the threshold. Both depend on
 the two texts alone, and every shortcut here finds all such pairs. So no subset of the kept rows has a near-duplicate.
+Rows with several parts, such as a question and an answer, are a pair only if they are one in every part.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
 
+from han2han_assets.progress import tracked
+from han2han_assets.text.by_content import by_content
 from han2han_assets.text.near_duplicates.buckets import Flags, Pairs, Rows, link
 from han2han_assets.text.near_duplicates.minhash import BINS, Bands, signatures
-from han2han_assets.text.near_duplicates.prefix_index import PrefixIndex
+from han2han_assets.text.near_duplicates.prefix_index import Prefix, PrefixIndex
 from han2han_assets.text.near_duplicates.remainders import Remainders, lacks_rare_shingles
 from han2han_assets.text.shingles import Hashes, shingle_sets
+
+TextsAt = Callable[[Rows], pl.Series]
+Sets = tuple[Hashes, ...]  # the shingles of each part of a row
 
 _BATCH_ROWS = 4096
 _BATCH_CHARACTERS = 1 << 21
@@ -26,17 +32,18 @@ _GLANCE = 4  # entries of each list of the prefix index that are tried before al
 
 
 def near_duplicates(
-    count: int, texts_at: Callable[[Rows], pl.Series], threshold: float = 0.8, shingle_size: int = 5
+    count: int, texts_at: TextsAt | Sequence[TextsAt], threshold: float = 0.8, shingle_size: int = 5
 ) -> pl.DataFrame:
     """Each `row` to drop, in order, with the earlier kept `partner` that it repeats and their Jaccard `score`.
 
-    `texts_at` gives the comparison keys of ascending row numbers, and is called from several threads.
+    `texts_at` gives the comparison keys of ascending row numbers, and is called from several threads. Give one for
+    each part of a row, starting with the part that is least often alike. The score is then the lowest part's.
     """
     if not 0.5 <= threshold <= 1:
         raise ValueError(f"The near-duplicate threshold must be from 0.5 to 1, not {threshold}.")
     if shingle_size < 1:
         raise ValueError(f"A shingle needs at least one character, not {shingle_size}.")
-    return _Search(_Texts(count, texts_at, shingle_size), threshold).run()
+    return _Search(count, [texts_at] if callable(texts_at) else texts_at, shingle_size, threshold).run()
 
 
 def jaccard(one: Hashes, other: Hashes) -> float:
@@ -45,29 +52,34 @@ def jaccard(one: Hashes, other: Hashes) -> float:
     return shared / (len(one) + len(other) - shared)
 
 
-class _Texts:
-    """What is held of every row, and the way back to its shingles."""
+def _signatures(texts: pl.Series, shingle_size: int) -> list[bytes]:
+    return list(map(bytes, signatures(texts, shingle_size)))
 
-    def __init__(self, count: int, texts_at: Callable[[Rows], pl.Series], shingle_size: int) -> None:
+
+def _batches(rows: Rows, lengths: Rows) -> list[Rows]:
+    weights = np.maximum(lengths[rows], _BATCH_CHARACTERS // _BATCH_ROWS)
+    cuts = np.flatnonzero(np.diff(weights.cumsum() // _BATCH_CHARACTERS)) + 1
+    return np.split(rows, cuts) if len(rows) else []
+
+
+class _Texts:
+    """What is held of one part of some rows, and the way back to its shingles."""
+
+    def __init__(self, count: int, rows: Rows, texts_at: TextsAt, shingle_size: int) -> None:
         self._texts_at, self._shingle_size = texts_at, shingle_size
-        self.rows = np.arange(count)
         self.originals = np.arange(count)  # the first row of the same batch with the same text
         self.lengths = np.zeros(count, np.int64)
         self.signatures = np.zeros((count, BINS), np.uint8)
         with ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS)) as pool:
-            list(pool.map(self._sign, (self.rows[at : at + _BATCH_ROWS] for at in range(0, count, _BATCH_ROWS))))
+            batches = [rows[at : at + _BATCH_ROWS] for at in range(0, len(rows), _BATCH_ROWS)]
+            list(tracked("signing for near-duplicates", pool.map(self._sign, batches), len(batches)))
 
     def _sign(self, rows: Rows) -> None:
         batch = pl.DataFrame({"row": rows, "text": self._texts_at(rows)})
         self.originals[rows] = batch.select(pl.col("row").min().over("text"))["row"].to_numpy()
         self.lengths[rows] = batch["text"].str.len_chars().to_numpy()
-        first = self.originals[rows] == rows
-        self.signatures[rows[first]] = signatures(batch["text"].filter(first), self._shingle_size)
-
-    def batches(self, rows: Rows) -> list[Rows]:
-        weights = np.maximum(self.lengths[rows], _BATCH_CHARACTERS // _BATCH_ROWS)
-        cuts = np.flatnonzero(np.diff(weights.cumsum() // _BATCH_CHARACTERS)) + 1
-        return np.split(rows, cuts) if len(rows) else []
+        signed = by_content(_signatures, batch["text"], self._shingle_size)
+        self.signatures[rows] = np.frombuffer(b"".join(signed), np.uint8).reshape(-1, BINS)
 
     def sample(self, rows: Rows) -> list[Hashes]:
         """The sets of a few of the rows, spread evenly."""
@@ -75,7 +87,7 @@ class _Texts:
         return list(self.sets(rows[:: max(len(rows) // int(count), 1)]))
 
     def sets(self, rows: Rows) -> Iterator[Hashes]:
-        for batch in self.batches(rows):
+        for batch in _batches(rows, self.lengths):
             yield from shingle_sets(self._texts_at(batch), self._shingle_size)
 
 
@@ -83,52 +95,65 @@ class _Search:
     """Decides the rows in order. Candidates come from LSH buckets or, within a crowd, from the prefix index or, where
     that would be slow, from the rows' remainders."""
 
-    def __init__(self, texts: _Texts, threshold: float) -> None:
-        self._texts, self._threshold = texts, threshold
-        self._bands = Bands(texts.signatures, threshold)
-        self._partners = texts.rows.copy()  # a kept row is its own
-        self._scores = np.ones(len(texts.rows))
+    def __init__(self, count: int, parts: Sequence[TextsAt], shingle_size: int, threshold: float) -> None:
+        self._threshold, self._bands = threshold, Bands(threshold)
+        self._partners, self._scores = np.arange(count), np.ones(count)  # a kept row is its own partner
+        self._rows = np.arange(count)  # those that may have a partner, by the parts that are read so far
+        self._parts: list[_Texts] = []
+        for texts_at in parts:
+            self._rows = self._bands.meeting(self._rows) if self._parts else self._rows
+            self._parts.append(_Texts(count, self._rows, texts_at, shingle_size))
+            self._bands.parts.append(self._parts[-1].signatures)
+        self._lengths = np.sum([part.lengths for part in self._parts], axis=0)
 
     def run(self) -> pl.DataFrame:
-        texts = self._texts
-        unique = np.flatnonzero(texts.originals == texts.rows)
+        copies = pl.DataFrame([part.originals for part in self._parts], orient="col").with_row_index("row")
+        originals = copies.select(pl.col("row").min().over(copies.columns[1:]))["row"].to_numpy()
+        unique = self._rows[originals[self._rows] == self._rows]
         groups = self._bands.crowds(unique)
         crowded = np.bincount(groups)[groups] > 1
         later, earlier = self._bands.pairs(unique, groups)
         link(groups, later, earlier)  # now no row matches one of another group, so each can be decided on its own
-        undecided = np.ones(len(groups), bool)
+        searched_by = np.zeros(len(groups), np.int8)  # the part whose shingles are indexed
         for group in np.flatnonzero(np.bincount(groups[crowded]) >= _LARGE_CROWD):
             rows = np.flatnonzero(groups == group)
-            sample = texts.sample(rows)
+            searched_by[rows] = part = self._bands.most_telling(rows)
+            sample = self._parts[part].sample(rows)
             if lacks_rare_shingles(sample, len(rows), self._threshold):
-                self._settle_by_remainders(rows, sample)
-                undecided[rows] = False
-        self._settle((later[undecided[later]], earlier[undecided[later]]), np.flatnonzero(crowded & undecided))
+                self._settle_by_remainders(rows, part, sample)
+                searched_by[rows] = -1
+        for part in range(len(self._parts)):
+            these = searched_by == part
+            self._settle((later[these[later]], earlier[these[later]]), np.flatnonzero(crowded & these), part)
         # A copy follows its original: to that row's partner, which is the original itself if it was kept.
-        found = {"row": texts.rows, "partner": self._partners[texts.originals], "score": self._scores[texts.originals]}
-        return pl.DataFrame(found).filter(pl.col("row") != pl.col("partner")).cast({pl.Int64: pl.UInt32})
+        found = {"row": copies["row"], "partner": self._partners[originals], "score": self._scores[originals]}
+        return pl.DataFrame(found).cast({pl.Int64: pl.UInt32}).filter(pl.col("row") != pl.col("partner"))
 
-    def _settle_by_remainders(self, rows: Rows, sample: list[Hashes]) -> None:
+    def _settle_by_remainders(self, rows: Rows, part: int, sample: list[Hashes]) -> None:
         def settle(later: Rows, earlier: Rows) -> Flags:
             later, earlier = rows[later], rows[earlier]
             matching = self._bands.match(later, earlier)
-            self._settle((later[matching], earlier[matching]), crowd=rows[:0])
+            self._settle((later[matching], earlier[matching]), rows[:0], part)
             return np.equal(self._partners[later], later)
 
-        Remainders(self._texts.sets(rows), len(rows), sample, self._threshold).search(settle)
+        Remainders(self._parts[part].sets(rows), len(rows), sample, self._threshold).search(settle)
 
-    def _settle(self, listed: Pairs, crowd: Rows) -> None:
+    def _settle(self, listed: Pairs, crowd: Rows, part: int) -> None:
         """Decides the later rows of the sorted, matching pairs, and a crowd whose pairs are not among them."""
-        texts, indexed = self._texts, set(crowd.tolist())
-        index = PrefixIndex(
-            lambda: texts.sets(crowd), int(texts.lengths[crowd].sum()), len(texts.rows), self._threshold
-        )
-        for batch in texts.batches(np.union1d(listed[0], crowd)):
-            self._decide(batch, listed, index, indexed)
+        texts, indexed = self._parts[part], set(crowd.tolist())
+        shingles = int(texts.lengths[crowd].sum())
+        index = PrefixIndex(lambda: texts.sets(crowd), shingles, len(self._partners), self._threshold)
+        batches = _batches(np.union1d(listed[0], crowd), self._lengths)
+        for batch in tracked("comparing near-duplicates", batches, len(batches)):
+            sets = dict(zip(batch.tolist(), self._sets(batch), strict=True))
+            prefixes = {row: index.prefix(hashes[part]) for row, hashes in sets.items() if row in indexed}
+            self._decide(sets, prefixes, listed, index)
 
-    def _decide(self, batch: Rows, listed: Pairs, index: PrefixIndex, indexed: set[int]) -> None:
-        sets = dict(zip(batch.tolist(), self._texts.sets(batch), strict=True))
-        prefixes = {row: index.prefix(hashes) for row, hashes in sets.items() if row in indexed}
+    def _sets(self, rows: Rows) -> Iterator[Sets]:
+        return zip(*(part.sets(rows) for part in self._parts), strict=True)
+
+    def _decide(self, sets: dict[int, Sets], prefixes: dict[int, Prefix], listed: Pairs, index: PrefixIndex) -> None:
+        batch = np.array(list(sets))
         later, earlier = listed
         bounds = dict(zip(sets, map(slice, later.searchsorted(batch), later.searchsorted(batch + 1)), strict=True))
 
@@ -148,7 +173,7 @@ class _Search:
                     if other not in sets:
                         askers[other].append(row)
             others = sorted(askers)
-            for other, hashes in zip(others, self._texts.sets(np.array(others, np.intp)), strict=True):
+            for other, hashes in zip(others, self._sets(np.array(others, np.intp)), strict=True):
                 for row in filter(self._kept, askers[other]):
                     self._verify(row, sets[row], other, hashes)
         for row in filter(self._kept, sets):
@@ -159,9 +184,9 @@ class _Search:
     def _kept(self, row: int) -> bool:
         return bool(self._partners[row] == row)
 
-    def _verify(self, row: int, hashes: Hashes, other: int, other_hashes: Hashes) -> bool:
+    def _verify(self, row: int, sets: Sets, other: int, other_sets: Sets) -> bool:
         """Drops the row if the other is similar enough."""
-        if (score := jaccard(hashes, other_hashes)) < self._threshold:
+        if (score := min(map(jaccard, sets, other_sets))) < self._threshold:
             return False
         self._partners[row], self._scores[row] = other, score
         return True

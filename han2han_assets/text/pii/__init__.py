@@ -29,7 +29,7 @@ _SCREENS = dict.fromkeys(KINDS, numbers.LONG_NUMBER) | {"email": emails.AT_SIGN,
 def mask(
     turns: pl.Series, kinds: Collection[str], previous: pl.Series | None = None, dialogue: pl.Series | None = None
 ) -> pl.Series:
-    """Return the turns with personal data of these kinds replaced by `MASKS`.
+    """Return the turns with personal data of these kinds replaced by `MASKS`. A turn without any stays as it is.
 
     `previous` holds the turn before each, or null. A number that is masked in one turn is masked in all turns of the
     same `dialogue`. Masking the result again changes nothing, even if `previous` has been masked meanwhile: its words
@@ -40,32 +40,25 @@ def mask(
     if not kinds:
         return turns
     suspects = turns.str.contains("|".join({_SCREENS[kind] for kind in kinds})).arg_true()
-    earlier = [None] * len(suspects) if previous is None else previous.gather(suspects)
+    texts = composed(turns.gather(suspects))  # the Korean words that are looked for do not match decomposed Hangul
+    earlier = [None] * len(suspects) if previous is None else composed(previous.gather(suspects))
     owners = suspects if dialogue is None else dialogue.gather(suspects)
     dialogues: dict[int, dict[int, Turn]] = defaultdict(dict)
-    for place, text, before, owner in zip(suspects, turns.gather(suspects), earlier, owners, strict=True):
+    for place, text, before, owner in zip(suspects, texts, earlier, owners, strict=True):
         dialogues[owner][place] = Turn(text, before or "")
     masked = {place: turn.text for each in dialogues.values() for place, turn in _settled(each, kinds).items()}
-    return turns.clone().scatter(suspects, pl.Series([masked[place] for place in suspects], dtype=pl.String))
+    after = pl.Series([masked[place] for place in suspects], dtype=pl.String)
+    return turns.clone().scatter(suspects.filter(after != texts), after.filter(after != texts))
 
 
 def masked(column: pl.Series, kinds: Collection[str]) -> pl.Series:
     """Return texts, or dialogues turn by turn, with personal data of these kinds masked."""
     if column.dtype != MESSAGES:
-        return masked_texts(column, kinds)
+        return mask(column, kinds)
     turns = turns_of(column)
     previous = turns.select(pl.when(pl.col("dialogue").diff() == 0).then(pl.col("content").shift())).to_series()
-    turns = turns.with_columns(content=masked_texts(turns["content"], kinds, previous, turns["dialogue"]))
+    turns = turns.with_columns(content=mask(turns["content"], kinds, previous, turns["dialogue"]))
     return dialogues_of(turns, len(column)).alias(column.name)
-
-
-def masked_texts(
-    texts: pl.Series, kinds: Collection[str], previous: pl.Series | None = None, dialogue: pl.Series | None = None
-) -> pl.Series:
-    """Return the texts masked, seeing through decomposed Hangul. A text without a find stays as it is."""
-    whole = composed(texts)
-    after = mask(whole, kinds, previous if previous is None else composed(previous), dialogue)
-    return texts.zip_with(after.eq_missing(whole), after)
 
 
 def _settled(turns: dict[int, Turn], kinds: Collection[str]) -> dict[int, Turn]:

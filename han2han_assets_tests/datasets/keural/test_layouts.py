@@ -20,7 +20,9 @@ REJECTED = {"role": "assistant", "content": "틀린 답"}
 
 def structured(dialogues):
     column = pl.Series([[{"role": role, "content": text} for role, text in each] for each in dialogues], dtype=MESSAGES)
-    return [[(turn["role"], turn["content"]) for turn in each] for each in turns.structured(column).to_list()]
+    return [
+        [(turn["role"], turn["content"]) for turn in each] for each in turns.structured(column, {}).struct[0].to_list()
+    ]
 
 
 def unstructured(path, layout, **keys):

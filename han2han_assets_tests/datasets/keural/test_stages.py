@@ -66,7 +66,7 @@ def test_duplicates_are_found_across_sources_after_masking(tmp_path):
     build = keural(tmp_path, ours, theirs).build().build
     assert pl.concat(build.table("deduped").dropped())["why"].to_list() == ["of a:0:5"]
     assert pl.concat(build.table("near_deduped").dropped())["why"].str.contains(
-        r"^Jaccard 0\.9\d* with a:0:5$"
+        r"^Jaccard 0\.[89]\d* with a:0:5$"
     ).to_list() == [True]
 
 
