@@ -8,7 +8,7 @@ import polars as pl
 
 from han2han_assets.pipeline.steps import Survey, Value, columns_of, evaluate
 from han2han_assets.storage.table import ROW, Table
-from han2han_assets.text.near_duplicates import near_duplicates
+from han2han_assets.text.near_duplicates import Key, near_duplicates
 
 
 def repeats(table: Table, key: Value) -> pl.DataFrame:
@@ -36,16 +36,22 @@ def earlier_copy(table: Table, key: Value, *, named_by: pl.Expr) -> Survey:
 
 
 def similar_copy(
-    table: Table, key: Value | Sequence[Value], threshold: float, shingle_size: int, *, named_by: pl.Expr
+    table: Table,
+    key: Value | Sequence[Value],
+    threshold: float,
+    shingle_size: int,
+    *,
+    named_by: pl.Expr,
+    normalised: Key | None = None,
 ) -> Survey:
     """Adds `partner` and `score`: the name of the earlier kept row that a row resembles, and their Jaccard.
 
-    Given several keys, the two must be alike in each.
+    Given several keys, the two must be alike in each. `normalised` makes comparison keys of plain texts.
     """
 
     def facts() -> pl.DataFrame:
         parts = [partial(_values_at, table, value=each) for each in (key if isinstance(key, Sequence) else [key])]
-        found = near_duplicates(len(table), parts, threshold, shingle_size)
+        found = near_duplicates(len(table), parts, threshold, shingle_size, normalised)
         partners = _values_at(table, found["partner"], named_by)
         return found.select(pl.col("row").alias(ROW), "score", partner=partners)
 

@@ -8,6 +8,7 @@ import polars as pl
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.batch import Batch
 from han2han_assets.pipeline.steps import Draw, Steps
+from han2han_assets.pipeline.workers import one_ahead
 from han2han_assets.progress import tracked
 from han2han_assets.storage.records import Part, Parts, identity_of
 from han2han_assets.storage.store import Store
@@ -60,7 +61,7 @@ class ReadFile(Task):
     def parts(self) -> Iterator[Part]:
         self.file.verify()
         frames = tracked(f"rows of {self.file.name}", self.read(file=self.file), None, len)
-        for index, rows in enumerate(_regroup(frames)):
+        for index, rows in enumerate(one_ahead(_regroup(frames))):
             rows = rows.with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(self.file.name)).with_row_index(ROW)
             batch = Batch(rows, lambda _, columns: pl.DataFrame(), added=list(self.columns))
             yield self._save(index, batch, start=0, rows_in=rows.height, weight=int(rows.estimated_size()))

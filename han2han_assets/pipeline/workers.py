@@ -1,6 +1,6 @@
 """Runs tasks side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -19,3 +19,12 @@ def run_in_threads(tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         yield from pool.map(lambda task: task(), tasks)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def one_ahead(items: Iterable[Result]) -> Iterator[Result]:
+    """Yield the items, none of which is None, while another thread makes the next."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, iterator := iter(items), None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, iterator, None)
+            yield item

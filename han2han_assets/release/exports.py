@@ -14,6 +14,7 @@ from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Export
 from han2han_assets.pipeline.findings import Problem
 from han2han_assets.pipeline.steps import columns_of, evaluate
+from han2han_assets.pipeline.workers import one_ahead
 from han2han_assets.storage.table import ROW
 
 _ROW_GROUP = 1 << 14
@@ -40,15 +41,14 @@ def write_frames(path: Path, frames: Iterator[pl.DataFrame], *, as_json: bool) -
     """Write JSON Lines or Parquet, and return the number of rows."""
     count = 0
     with path.open("wb") as file:
-        writer = None
-        for rows in frames:
-            count += rows.height
-            if as_json:
+        if as_json:
+            for rows in frames:
+                count += rows.height
                 rows.write_ndjson(file)
-                continue
-            # PyArrow's bytes do not depend on the thread count.
-            table = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
-            table = table.cast(pa.schema(_plain_field(column) for column in table.schema))
+            return count
+        writer = None  # PyArrow's, whose bytes do not depend on the thread count
+        for table in one_ahead(map(_plain_table, frames)):
+            count += table.num_rows
             writer = writer or pq.ParquetWriter(file, table.schema, compression="zstd")
             writer.write_table(table)
         if writer:
@@ -87,6 +87,11 @@ def read_back(path: Path, types: pl.Schema | None = None) -> Iterator[pl.DataFra
     else:
         with open_parquet(path) as file:
             yield from map(pl.DataFrame, file.iter_batches(BATCH_ROWS))
+
+
+def _plain_table(rows: pl.DataFrame) -> pa.Table:
+    table = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+    return table.cast(pa.schema(_plain_field(column) for column in table.schema))
 
 
 def _plain_field(column: pa.Field) -> pa.Field:

@@ -12,7 +12,7 @@ Hashes = npt.NDArray[np.uint64]
 SLACK = 1e-6  # of a shingle: rounding must never exclude a pair that is exactly at a threshold
 
 _MULTIPLIER = 0x9E3779B97F4A7C15
-_PIECE = 1 << 16  # characters whose hashes fit the processor's cache
+_PIECE = 1 << 19  # characters: smaller pieces fit the cache better, but threads then queue for the interpreter
 _TEXT_WEIGHT = 256  # what a text costs however short it is, in characters
 
 
@@ -49,7 +49,7 @@ def distinct(hashes: Hashes) -> Hashes:
 
 
 def shingle_pieces(keys: pl.Series, size: int) -> Iterator[tuple[int, Hashes, npt.NDArray[np.int32]]]:
-    """`shingle_hashes` of comparison keys, a cache-sized piece at a time, after the index that its owners count from.
+    """`shingle_hashes` of comparison keys, a piece at a time, after the index that its owners count from.
 
     A key shorter than a shingle is one shingle. A long key comes alone, in several pieces.
     """

@@ -253,3 +253,27 @@ def test_real_questions_follow_the_rule(real_data):
     with (real_data / "chat/ko_chatbot.csv").open(encoding="utf-8") as file:
         texts = comparison_key(pl.Series([row["Q"] + row["A"] for row in csv.DictReader(file)]))[:1500].to_list()
     assert len(assert_follows_the_rule(texts)) < len(texts)
+
+
+@pytest.mark.parametrize("crowd", [2, 256])
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_of_two_parts_go_only_if_both_are_alike(monkeypatch, crowd, seed):
+    monkeypatch.setattr(minhash, "_CROWD", min(crowd, 64))
+    monkeypatch.setattr(module, "_LARGE_CROWD", crowd)
+    rng = random.Random(seed)
+    stock = [noise(rng, 120) for _ in range(6)]
+    parts = [[rng.choice(stock) + noise(rng, rng.choice([0, 2, 60])) for _ in range(150)] for _ in range(2)]
+    scores, kept = np.minimum(*map(all_pairs_jaccard, parts)), []
+    for row in range(150):
+        kept += [] if (scores[row, kept] >= 0.8).any() else [row]
+    found = near_duplicates(150, [pl.Series(part).gather for part in parts])
+    assert sorted({*range(150)} - {*found["row"]}) == kept
+    assert found["score"].to_list() == scores[found["row"], found["partner"]].tolist()
+
+
+def test_a_shared_question_with_different_answers_costs_no_comparisons(verifications):
+    rng = random.Random(0)
+    answers = pl.Series([noise(rng, 20) for _ in range(1000)] * 2)
+    questions = pl.Series([noise(rng, 300)] * 2000)
+    assert near_duplicates(2000, [answers.gather, questions.gather])["row"].to_list() == list(range(1000, 2000))
+    assert len(verifications) < 5000

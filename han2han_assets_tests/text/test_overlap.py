@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.overlap.sieve import SHORTEST_RUN, Sieve
 from han2han_assets.text.same_text import Keys
 
 
@@ -81,3 +82,15 @@ def test_boilerplate_in_every_reference_neither_matches_nor_hides_a_match():
 def test_a_missing_text_is_not_held():
     text = "".join(map(chr, range(0xAC00, 0xAC40)))
     assert References(keys([text])).hold(keys([None, text]), 0.5, 30).tolist() == [False, True]
+
+
+@given(
+    st.lists(st.text("가나𠀀", max_size=30), max_size=4),
+    st.lists(st.text("가나𠀀", max_size=30), max_size=4),
+    st.data(),
+)
+def test_the_sieve_never_counts_too_few_shared_windows(references, texts, data):
+    texts = [text + data.draw(st.sampled_from(["", *references])) for text in texts]
+    known = set().union(*(shingles(reference, SHORTEST_RUN) for reference in references))
+    shared = [sum(text[at : at + SHORTEST_RUN] in known for at in range(len(text))) for text in texts]
+    assert (Sieve(keys(references)).most_shared(keys(texts)) >= shared).all()

@@ -13,7 +13,7 @@ from han2han_assets.datasets.keural.recipe import KeuralRecipe
 from han2han_assets.datasets.masking import Masks, mask_steps
 from han2han_assets.datasets.token_counts import count_tokens
 from han2han_assets.inputs.pins import Pin, Pins
-from han2han_assets.korean.scripts import BROKEN
+from han2han_assets.korean.scripts import BROKEN, comparison_key
 from han2han_assets.pipeline.dataset import Dataset, Export
 from han2han_assets.pipeline.repeats import earlier_copy, similar_copy
 from han2han_assets.pipeline.steps import Add, Amend, Draw, Filter, Map, Steps, Survey, Tally
@@ -121,7 +121,7 @@ def near_deduped(deduped: Table, min_jaccard: float, shingle_size: int) -> Steps
     partner = pl.col("partner")
     sides = [Map(partial(turns.said_by, speaker), "messages") for speaker in turns.COMPARED]
     return [
-        similar_copy(deduped, sides, min_jaccard, shingle_size, named_by=pl.col("id")),
+        similar_copy(deduped, sides, min_jaccard, shingle_size, named_by=pl.col("id"), normalised=comparison_key),
         Filter(
             "near_duplicate",
             f"near-duplicate (Jaccard {min_jaccard} or more)",

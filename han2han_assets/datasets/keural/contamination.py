@@ -10,9 +10,10 @@ from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.once import once
 from han2han_assets.text import pii
 from han2han_assets.text.by_content import by_content
-from han2han_assets.text.chat import USER, first_user_turn, plain_text, turns_of
-from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.chat import USER, plain_text, turns_of
+from han2han_assets.text.overlap import Mask, Phrases, References
 from han2han_assets.text.overlap.passages import passages_of, unlabelled
+from han2han_assets.text.overlap.sieve import Sieve
 from han2han_assets.text.same_text import Keys, text_key
 
 _SHINGLE_SIZE, _MIN_SHARE, _MIN_SHINGLES = 13, 0.5, 30
@@ -42,6 +43,33 @@ class _Benchmark:
         self.quotations = Phrases(Keys.of(quotations.unique()), _SHORTEST_QUESTION)
         self.stock = _long_enough(text_key(items.filter("stock")["text"])).unique().to_list()
         self.texts = References(Keys.of(text_key(telling["own"]).unique(maintain_order=True)), _SHINGLE_SIZE)
+        self._sieves = Sieve(Keys.of(quotations.str.head(_SHORTEST_QUESTION))), Sieve(self.texts.keys)
+        asked = pl.concat([self.openings.explode(), self.passages.explode()]).drop_nulls()
+        self._starts = asked.str.head(_SHORTEST_QUESTION).unique().to_list()
+
+    def quoted_in(self, keys: Keys) -> Mask:
+        """Tell which dialogues, by their keys, quote an item whole or share half of one."""
+        quoted, shared = (sieve.most_shared(keys) for sieve in self._sieves)
+        found = (quoted > 0) | (shared >= np.minimum(keys.lengths - _SHINGLE_SIZE + 1, _MIN_SHINGLES))
+        some = keys[found]
+        found[found] = self.quotations.found_in(some) | self.texts.hold(
+            some, _MIN_SHARE, _MIN_SHINGLES, shortest=SHORTEST_QUOTATION
+        )
+        return found
+
+    def askers(self, turns: pl.DataFrame) -> pl.Series:
+        """Return the dialogues in which a user asks an item, given their user turns with each one's `key`."""
+        found = []
+        if self.stock:
+            held = turns["key"].str.extract_many(self.stock, overlapping=True)
+            longest = held.list.eval(pl.element().str.len_chars()).list.max()
+            found.append(turns["dialogue"].filter(longest * 2 >= turns["key"].str.len_chars()))
+        turns = turns.filter(pl.col("key").str.contains_any(self._starts) if self._starts else False)
+        for form in (turns["key"], text_key(turns.select(unlabelled(pl.col("content"))).to_series())):
+            found.append(turns["dialogue"].filter(turns["opens"] & form.is_in(self.openings)))
+        passages = passages_of(turns["content"], whole_too=True)
+        rows = passages["row"].filter(text_key(passages["passage"]).is_in(self.passages))
+        return pl.concat([*found, turns["dialogue"].gather(rows)])
 
 
 def _long_enough(keys: pl.Series) -> pl.Series:
@@ -62,24 +90,12 @@ def benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: Collection[str])
 
 def _benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: tuple[str, ...]) -> pl.Series:
     found = pl.repeat(None, len(dialogues), dtype=pl.String, eager=True)
-    messages = pl.col("messages")
-    whole = dialogues.to_frame("messages").select(text=plain_text(messages), opening=first_user_turn(messages))
-    openings = [text_key(form) for form in whole.select("opening", bare=unlabelled(pl.col("opening")))]
+    keys = Keys.of(dialogues.to_frame("messages").select(plain_text(pl.col("messages"))).to_series())
     turns = turns_of(dialogues).filter(role=USER)
-    passages = passages_of(turns["content"], whole_too=True)
-    asked, askers = text_key(passages["passage"]), turns["dialogue"].gather(passages["row"])
-    keys = Keys.of(whole["text"])
+    turns = turns.with_columns(key=text_key(turns["content"]), opens=pl.col("dialogue").is_first_distinct())
     for benchmark in reversed(load_benchmarks(benchmarks, masks)):
-        overlaps = benchmark.quotations.found_in(keys)
-        overlaps |= benchmark.texts.hold(keys, _MIN_SHARE, _MIN_SHINGLES, shortest=SHORTEST_QUOTATION)
-        for opening in openings:
-            overlaps |= opening.is_in(benchmark.openings).to_numpy()
-        overlaps[askers.filter(asked.is_in(benchmark.passages)).to_numpy()] = True
-        if benchmark.stock:
-            user_turns = text_key(turns["content"])
-            held = user_turns.str.extract_many(benchmark.stock, overlapping=True)
-            longest = held.list.eval(pl.element().str.len_chars()).list.max()
-            overlaps[turns["dialogue"].filter(longest * 2 >= user_turns.str.len_chars()).to_numpy()] = True
+        overlaps = benchmark.quoted_in(keys)
+        overlaps[benchmark.askers(turns).to_numpy()] = True
         found.scatter(np.flatnonzero(overlaps), benchmark.name)
     return found
 

@@ -11,6 +11,7 @@ from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.masking import Masks, unmasked_rows
 from han2han_assets.datasets.token_counts import miscounted
 from han2han_assets.inputs.pins import Pin, Pins
+from han2han_assets.korean.scripts import comparison_key
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, at_most, counted
 from han2han_assets.pipeline.shortage import where_rows_went
@@ -128,7 +129,7 @@ def splits_disjoint(rows: Table, validation: Table, test: Table, min_jaccard: fl
         return turns.said_by(speaker, found["messages"]).gather(pl.concat(parts)["place"].arg_sort())
 
     sides = [partial(said_by, speaker) for speaker in turns.COMPARED]
-    pairs = near_duplicates(index.height, sides, min_jaccard, shingle_size)
+    pairs = near_duplicates(index.height, sides, min_jaccard, shingle_size, comparison_key)
     return pairs.select(
         id=index["id"].gather(pairs["row"]), partner=index["id"].gather(pairs["partner"]), score="score"
     )

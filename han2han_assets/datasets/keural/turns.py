@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from han2han_assets.datasets.keural.content import Repair
-from han2han_assets.korean.scripts import WHITESPACE, comparison_key, composed
+from han2han_assets.korean.scripts import WHITESPACE, composed
 from han2han_assets.text import chat
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, dialogues_of, is_blank, plain_text, turns_of
 
@@ -59,9 +59,9 @@ def exact_key(messages: pl.Expr) -> pl.Expr:
 
 
 def said_by(speaker: str, dialogues: pl.Series) -> pl.Series:
-    """The comparison key of all that one speaker says."""
+    """All that one speaker says."""
     spoken = dialogues.to_frame("messages").select(plain_text(pl.col("messages").list.filter(chat.role == speaker)))
-    return comparison_key(spoken.to_series())
+    return spoken.to_series()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ Rows with several parts, such as a question and an answer, are a pair only if th
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -21,9 +22,10 @@ from han2han_assets.text.near_duplicates.remainders import Remainders, lacks_rar
 from han2han_assets.text.shingles import Hashes, shingle_sets
 
 TextsAt = Callable[[Rows], pl.Series]
+Key = Callable[[pl.Series], pl.Series]
 Sets = tuple[Hashes, ...]  # the shingles of each part of a row
 
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 8192
 _BATCH_CHARACTERS = 1 << 21
 _MAX_THREADS = 4
 _LARGE_CROWD = 256  # rows, from which a crowd may be searched by its remainders
@@ -32,18 +34,24 @@ _GLANCE = 4  # entries of each list of the prefix index that are tried before al
 
 
 def near_duplicates(
-    count: int, texts_at: TextsAt | Sequence[TextsAt], threshold: float = 0.8, shingle_size: int = 5
+    count: int,
+    texts_at: TextsAt | Sequence[TextsAt],
+    threshold: float = 0.8,
+    shingle_size: int = 5,
+    key: Key | None = None,
 ) -> pl.DataFrame:
     """Each `row` to drop, in order, with the earlier kept `partner` that it repeats and their Jaccard `score`.
 
     `texts_at` gives the comparison keys of ascending row numbers, and is called from several threads. Give one for
     each part of a row, starting with the part that is least often alike. The score is then the lowest part's.
+    With `key`, it gives texts, and that function makes their keys.
     """
     if not 0.5 <= threshold <= 1:
         raise ValueError(f"The near-duplicate threshold must be from 0.5 to 1, not {threshold}.")
     if shingle_size < 1:
         raise ValueError(f"A shingle needs at least one character, not {shingle_size}.")
-    return _Search(count, [texts_at] if callable(texts_at) else texts_at, shingle_size, threshold).run()
+    parts = [texts_at] if callable(texts_at) else texts_at
+    return _Search(count, [partial(_Texts, count, each, key, shingle_size) for each in parts], threshold).run()
 
 
 def jaccard(one: Hashes, other: Hashes) -> float:
@@ -52,8 +60,8 @@ def jaccard(one: Hashes, other: Hashes) -> float:
     return shared / (len(one) + len(other) - shared)
 
 
-def _signatures(texts: pl.Series, shingle_size: int) -> list[bytes]:
-    return list(map(bytes, signatures(texts, shingle_size)))
+def _signatures(texts: pl.Series, key: Key | None, shingle_size: int) -> list[bytes]:
+    return list(map(bytes, signatures(key(texts) if key else texts, shingle_size)))
 
 
 def _batches(rows: Rows, lengths: Rows) -> list[Rows]:
@@ -65,8 +73,8 @@ def _batches(rows: Rows, lengths: Rows) -> list[Rows]:
 class _Texts:
     """What is held of one part of some rows, and the way back to its shingles."""
 
-    def __init__(self, count: int, rows: Rows, texts_at: TextsAt, shingle_size: int) -> None:
-        self._texts_at, self._shingle_size = texts_at, shingle_size
+    def __init__(self, count: int, texts_at: TextsAt, key: Key | None, shingle_size: int, rows: Rows) -> None:
+        self._texts_at, self._key, self._shingle_size = texts_at, key, shingle_size
         self.originals = np.arange(count)  # the first row of the same batch with the same text
         self.lengths = np.zeros(count, np.int64)
         self.signatures = np.zeros((count, BINS), np.uint8)
@@ -78,7 +86,7 @@ class _Texts:
         batch = pl.DataFrame({"row": rows, "text": self._texts_at(rows)})
         self.originals[rows] = batch.select(pl.col("row").min().over("text"))["row"].to_numpy()
         self.lengths[rows] = batch["text"].str.len_chars().to_numpy()
-        signed = by_content(_signatures, batch["text"], self._shingle_size)
+        signed = by_content(_signatures, batch["text"], self._key, self._shingle_size)
         self.signatures[rows] = np.frombuffer(b"".join(signed), np.uint8).reshape(-1, BINS)
 
     def sample(self, rows: Rows) -> list[Hashes]:
@@ -88,21 +96,22 @@ class _Texts:
 
     def sets(self, rows: Rows) -> Iterator[Hashes]:
         for batch in _batches(rows, self.lengths):
-            yield from shingle_sets(self._texts_at(batch), self._shingle_size)
+            texts = self._texts_at(batch)
+            yield from shingle_sets(self._key(texts) if self._key else texts, self._shingle_size)
 
 
 class _Search:
     """Decides the rows in order. Candidates come from LSH buckets or, within a crowd, from the prefix index or, where
     that would be slow, from the rows' remainders."""
 
-    def __init__(self, count: int, parts: Sequence[TextsAt], shingle_size: int, threshold: float) -> None:
+    def __init__(self, count: int, parts: Sequence[Callable[[Rows], _Texts]], threshold: float) -> None:
         self._threshold, self._bands = threshold, Bands(threshold)
         self._partners, self._scores = np.arange(count), np.ones(count)  # a kept row is its own partner
         self._rows = np.arange(count)  # those that may have a partner, by the parts that are read so far
         self._parts: list[_Texts] = []
-        for texts_at in parts:
+        for read in parts:
             self._rows = self._bands.meeting(self._rows) if self._parts else self._rows
-            self._parts.append(_Texts(count, self._rows, texts_at, shingle_size))
+            self._parts.append(read(self._rows))
             self._bands.parts.append(self._parts[-1].signatures)
         self._lengths = np.sum([part.lengths for part in self._parts], axis=0)
 

@@ -301,3 +301,53 @@ def test_splits_that_cannot_be_filled_warn(tmp_path):
         if each.name == "split_shares"
     ]
     assert "ko/test has 0 of 6 rows" in verdict.problem
+
+
+def test_the_language_is_measured_and_each_rule_has_its_count_and_switch(tmp_path):
+    english = chat("What is the capital of France?", "It is Paris, which lies on the Seine.")
+    odd = [
+        chat("물은 얼마나 넣어?", "두 컵입니다.<|eot_id|>"),
+        chat("뭐야?", "<s>"),
+        chat("&#39;민&#39;은?", "성입니다."),
+    ]
+    mixed = source(tmp_path, "a", [*chats(5), english, *odd])
+    project = keural(tmp_path, mixed)
+    counts = project.build().build.table("dialogues").record.total("tallies")
+    assert [counts[name] for name in ("language_relabelled", "residue_stripped", "entities_decoded")] == [1, 1, 1]
+    rows = released(project)
+    assert (rows.height, rows.filter(lang="en")["messages"].to_list()) == (8, [english])
+    assert not rows["text"].str.contains("eot_id|<s>|&#39;").any()
+
+    project = keural(tmp_path, mixed, rules={"residue": False, "entities": False})
+    project.build()
+    assert released(project)["text"].str.contains("eot_id|<s>|&#39;").sum() == 3
+
+
+def test_a_near_duplicate_is_alike_in_both_question_and_answer(tmp_path):
+    passage, answer = (" ".join(exchange(random.Random(seed + n))[1] for n in range(8)) for seed in (0, 50))
+    rows = [
+        chat(f"{passage} 언제인가요?", answer),
+        chat(f"{passage} 어디인가요?", "삼 층입니다."),
+        chat("짧게 물을게요.", answer),
+        chat(f"{passage} 언제인가요??", f"{answer} 끝."),
+    ]
+    build = keural(tmp_path, source(tmp_path, "a", rows)).build().build
+    assert build.table("near_deduped").read("id")["id"].to_list() == ["a:0:0", "a:0:1", "a:0:2"]
+
+
+def test_a_stage_stores_only_the_dialogues_that_it_changes(tmp_path):
+    rows = [*chats(50), chat("메일은?", "kim@example.com입니다.")]
+    table = keural(tmp_path, source(tmp_path, "a", rows)).build().build.table("masked")
+    assert table.store.read(table.record.parts[0], "kept")["messages"].null_count() == 50
+    assert table.take([50, 3], ["messages"])["messages"].to_list() == [chat("메일은?", "[EMAIL]입니다."), rows[3]]
+
+
+def test_a_reason_does_not_quote_what_the_row_hides(tmp_path):
+    answer = "Call 010-2345-6789 and they will tell you all that you want to know about it."
+    project = keural(
+        tmp_path, source(tmp_path, "a", [*chats(5), chat("누구에게 물어봐?", answer)]), mask={"phone": False}
+    )
+    project.build()
+    shown = project.han2han("rows", "keural/fluent", "--dropped").output
+    assert "wrong_language" in shown
+    assert "2345" not in shown
