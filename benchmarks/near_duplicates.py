@@ -190,7 +190,7 @@ def spoken(value: Any, wanted: bool = False) -> Iterator[str]:
 
 
 def real_rows(folder: Path) -> Iterator[str]:
-    for path in sorted(folder.iterdir()):
+    for path in sorted(path for path in folder.iterdir() if path.suffix != ".xz"):
         with path.open(encoding="utf-8") as file:
             if path.suffix == ".json":
                 records = loaded if isinstance(loaded := json.load(file), list) else [loaded]

@@ -12,9 +12,9 @@ import polars as pl
 
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.steps import columns_of
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import MESSAGES, content
+from han2han_assets.workers import run_in_threads
 
 TextTest = Callable[[pl.Expr], pl.Expr]
 

@@ -27,8 +27,8 @@ from han2han_assets.pipeline.steps import (
     columns_of,
     evaluate,
 )
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.storage.table import ROW
+from han2han_assets.workers import run_in_threads
 
 DROPPED = pl.Schema({ROW: pl.UInt32, "reason": pl.String, "why": pl.String})
 

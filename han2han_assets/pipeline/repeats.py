@@ -10,6 +10,8 @@ from han2han_assets.pipeline.steps import Survey, Value, columns_of, evaluate
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.near_duplicates import Key, near_duplicates
 
+_FEW_ROWS = 1 << 13  # scattered rows keep the pages around them in memory
+
 
 def repeats(table: Table, key: Value) -> pl.DataFrame:
     """Each row (`ROW`) whose key an earlier row has, with the `first` such row.
@@ -21,7 +23,8 @@ def repeats(table: Table, key: Value) -> pl.DataFrame:
     hashes = pl.concat([some.hash().set(some.is_null(), None) for some in keys])
     ordered = hashes.drop_nulls().sort()
     rows = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()).arg_true()
-    suspects = pl.DataFrame({ROW: rows, "key": _values_at(table, rows, key)})
+    keys = (_values_at(table, rows.slice(start, _FEW_ROWS), key) for start in range(0, len(rows) or 1, _FEW_ROWS))
+    suspects = pl.DataFrame({ROW: rows, "key": pl.concat(keys)})
     return suspects.select(ROW, first=pl.col(ROW).min().over("key")).filter(pl.col(ROW) != pl.col("first"))
 
 

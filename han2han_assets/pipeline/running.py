@@ -14,11 +14,11 @@ from han2han_assets.pipeline.provenance import Provenance, latest_path
 from han2han_assets.pipeline.steps import Steps, is_batchable, is_reusable, reasons_of
 from han2han_assets.pipeline.tasks import ReadFile, RunSteps, Task, spans_of
 from han2han_assets.pipeline.user_code import import_object
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.progress import tracked
 from han2han_assets.storage.files import fingerprint
 from han2han_assets.storage.records import Part, StageRecord, identity_of
 from han2han_assets.storage.table import Table
+from han2han_assets.workers import run_in_threads
 
 _MOST_SHIPMENTS = 256  # of one stage to a cluster, since a worker plans the whole stage for each
 

@@ -8,11 +8,11 @@ import polars as pl
 from han2han_assets.inputs.pins import Pin
 from han2han_assets.pipeline.batch import Batch
 from han2han_assets.pipeline.steps import Draw, Steps
-from han2han_assets.pipeline.workers import one_ahead
 from han2han_assets.progress import tracked
 from han2han_assets.storage.records import Part, Parts, identity_of
 from han2han_assets.storage.store import Store
 from han2han_assets.storage.table import ROW, Table
+from han2han_assets.workers import one_ahead
 
 PART_BYTES = 24 << 20
 

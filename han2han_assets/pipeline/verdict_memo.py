@@ -16,11 +16,11 @@ from han2han_assets.pipeline.checks import Verdict, judge
 from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import Check, Declared
 from han2han_assets.pipeline.display import DisplayRows, preview_of
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.progress import tracked
 from han2han_assets.storage.files import fingerprint
 from han2han_assets.storage.records import Record
 from han2han_assets.storage.store import SIDES
+from han2han_assets.workers import run_in_threads
 
 
 class Remembered(Record):

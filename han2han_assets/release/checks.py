@@ -1,7 +1,6 @@
 """The checks that every release gets."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import polars as pl
 
@@ -13,13 +12,13 @@ from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import RELEASE, Check, Dataset, Export
 from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, Problem, counted
 from han2han_assets.pipeline.verdict_memo import Memo, Remembered
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.progress import tracked
 from han2han_assets.release.counts import counts_as_published
 from han2han_assets.release.exports import differences, frames_of, row_numbers
 from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import CARD, CARD_HASH, Manifest, Origin, manifest_path, stats_path
 from han2han_assets.storage.files import FileDigest, sha256_of
+from han2han_assets.workers import one_ahead
 
 
 def checks_on(dataset: Dataset, asset: str) -> list[Check]:
@@ -52,14 +51,14 @@ def files_match_stages(build: Build) -> Measured:
             if build.dataset.reuse and not build.thorough and memo.recall():
                 return None
             frames = tracked(f"comparing {name}", frames_of(build, export), len(row_numbers(build, export)), len)
-            if (problem := differences(path, frames)) is None:
+            if (problem := differences(path, one_ahead(frames))) is None:
                 memo.keep(Remembered())
         except (UserError, pl.exceptions.PolarsError) as error:
             return f"{path.name} cannot be read: {error}"
         return problem
 
     exports = build.dataset.exports
-    found = run_in_threads([partial(problem_of, name, export) for name, export in exports.items()])
+    found = (problem_of(name, export) for name, export in exports.items())
     problems = [problem for problem in found if problem is not None]
     return counted(len(exports) - len(problems), len(exports), "files hold their stage's rows", *problems[:1])
 

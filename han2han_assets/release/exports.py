@@ -9,15 +9,15 @@ import pyarrow.parquet as pq
 
 from han2han_assets.inputs.lines import read_blocks
 from han2han_assets.inputs.pins import InputFile
-from han2han_assets.inputs.records import BATCH_ROWS, open_parquet
+from han2han_assets.inputs.records import open_parquet
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Export
 from han2han_assets.pipeline.findings import Problem
 from han2han_assets.pipeline.steps import columns_of, evaluate
-from han2han_assets.pipeline.workers import one_ahead
 from han2han_assets.storage.table import ROW
+from han2han_assets.workers import one_ahead
 
-_ROW_GROUP = 1 << 14
+_TAKEN_ROWS, _ROW_GROUP = 1 << 14, 1 << 12
 
 
 def row_numbers(build: Build, export: Export) -> pl.Series:
@@ -33,8 +33,9 @@ def row_numbers(build: Build, export: Export) -> pl.Series:
 
 def frames_of(build: Build, export: Export) -> Iterator[pl.DataFrame]:
     table, numbers = build.table(export.stage.name), row_numbers(build, export)
-    for start in range(0, len(numbers) or 1, _ROW_GROUP):
-        yield table.take(numbers.slice(start, _ROW_GROUP), table.columns)
+    for start in range(0, len(numbers) or 1, _TAKEN_ROWS):
+        rows = table.take(numbers.slice(start, _TAKEN_ROWS), table.columns)
+        yield from rows.iter_slices(_ROW_GROUP) if rows.height else [rows]
 
 
 def write_frames(path: Path, frames: Iterator[pl.DataFrame], *, as_json: bool) -> int:
@@ -86,7 +87,7 @@ def read_back(path: Path, types: pl.Schema | None = None) -> Iterator[pl.DataFra
             yield pl.read_ndjson(block.data, infer_schema_length=None, schema_overrides=types)
     else:
         with open_parquet(path) as file:
-            yield from map(pl.DataFrame, file.iter_batches(BATCH_ROWS))
+            yield from map(pl.DataFrame, file.iter_batches(_ROW_GROUP))
 
 
 def _plain_table(rows: pl.DataFrame) -> pa.Table:

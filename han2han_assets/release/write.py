@@ -12,7 +12,6 @@ from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import RELEASE, Dataset, Document, Export
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.progress import tracked
 from han2han_assets.release.card import CardSection, card_of
 from han2han_assets.release.checks import files_match_manifest, files_match_stages
@@ -33,6 +32,7 @@ from han2han_assets.release.manifest import (
 from han2han_assets.release.markdown import FUNNEL, columns_table, paragraphs
 from han2han_assets.release.switch import recover, switched
 from han2han_assets.storage.files import atomic, clear_leftovers, fingerprint, flush, sha256_of, write_text
+from han2han_assets.workers import run_in_threads
 
 
 def release(build: Build, verdicts: Sequence[Verdict]) -> bool:

@@ -6,7 +6,7 @@ however many stages it passes, and any row leads back to its line in an input fi
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +17,13 @@ from han2han_assets.errors import UserError
 from han2han_assets.storage.files import fingerprint
 from han2han_assets.storage.records import Layout, StageRecord
 from han2han_assets.storage.store import Store
+from han2han_assets.workers import run_in_threads
 
 Numbers = npt.NDArray[np.int64]
 
 ROW = "_row"  # a row's number in the stage before
 _SPARSE = 8
+_CHECKED_ROWS = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +62,7 @@ class Table:
 
     def batches(self, *columns: str, size: int = 1 << 16) -> Iterator[pl.DataFrame]:
         """As `read`, a slice at a time, with each row's number in `ROW`. There is always a first slice."""
-        for start in range(0, len(self) or 1, size):
-            rows = np.arange(start, min(start + size, len(self)))
-            yield self.take(rows, columns or self.columns).with_row_index(ROW, start)
+        return (self._slice(start, size, columns) for start in range(0, len(self) or 1, size))
 
     def take(self, rows: npt.ArrayLike | pl.Series, columns: Sequence[str]) -> pl.DataFrame:
         """The given rows, in the given order. `ROW` among the columns gives their numbers in the stage before."""
@@ -93,12 +93,13 @@ class Table:
     def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:
         """For checks on large tables: the rows that a condition, or a function of each batch, picks."""
         if isinstance(offends, pl.Expr):
-            found = (
-                batch.filter(offends)[ROW]
-                for batch in self.batches(*filter(None, dict.fromkeys(offends.meta.root_names())), size=1 << 14)
-            )
-        else:
-            found = (offends(batch)[ROW] for batch in self.batches(*columns, size=1 << 14))
+            columns = tuple(filter(None, dict.fromkeys(offends.meta.root_names())))
+
+        def picked(start: int) -> pl.Series:
+            batch = self._slice(start, _CHECKED_ROWS, columns)
+            return (batch.filter(offends) if isinstance(offends, pl.Expr) else offends(batch))[ROW]
+
+        found = run_in_threads([partial(picked, start) for start in range(0, len(self) or 1, _CHECKED_ROWS)])
         return self.take(pl.concat(found), self.columns)
 
     def origins(self) -> Numbers:
@@ -126,6 +127,10 @@ class Table:
             kept.append(numbered.with_columns(absolute).filter(wanted))
             dropped.append(self.store.read(part, "dropped").with_columns(absolute).filter(wanted))
         return pl.concat(kept), pl.concat(dropped)
+
+    def _slice(self, start: int, size: int, columns: Sequence[str]) -> pl.DataFrame:
+        rows = np.arange(start, min(start + size, len(self)))
+        return self.take(rows, columns or self.columns).with_row_index(ROW, start)
 
     def _rows_before(self, index: int) -> npt.NDArray[np.uint32]:
         if index not in self._links:

@@ -36,7 +36,7 @@ class Keys:
     @classmethod
     def of(cls, texts: pl.Series, *, by_reading: bool = False) -> Self:
         """A null has the empty key."""
-        codes = np.concatenate([_key_codes(chunk, by_reading) for chunk in _chunks(texts.fill_null(""))])
+        codes = np.concatenate([_key_codes(chunk, by_reading) for chunk in chunks(texts.fill_null(""))])
         return cls(codes, np.flatnonzero(codes == _END))
 
     def __len__(self) -> int:
@@ -91,7 +91,7 @@ def text_key(texts: pl.Series, *, by_reading: bool = False) -> pl.Series:
     return Keys.of(texts, by_reading=by_reading).texts().alias(texts.name)
 
 
-def _chunks(texts: pl.Series) -> Iterator[pl.Series]:
+def chunks(texts: pl.Series) -> Iterator[pl.Series]:
     """Yield slices of bounded size. There is always one."""
     chunk = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum().to_numpy() // _CHUNK_BYTES
     return (texts[start:stop] for start, stop in _cuts(chunk))

@@ -12,7 +12,7 @@ Hashes = npt.NDArray[np.uint64]
 SLACK = 1e-6  # of a shingle: rounding must never exclude a pair that is exactly at a threshold
 
 _MULTIPLIER = 0x9E3779B97F4A7C15
-_PIECE = 1 << 19  # characters: smaller pieces fit the cache better, but threads then queue for the interpreter
+_PIECE = 1 << 18  # characters: smaller pieces fit the cache better, but threads then queue for the interpreter
 _TEXT_WEIGHT = 256  # what a text costs however short it is, in characters
 
 

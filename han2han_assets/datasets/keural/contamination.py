@@ -14,7 +14,7 @@ from han2han_assets.text.chat import USER, plain_text, turns_of
 from han2han_assets.text.overlap import Mask, Phrases, References
 from han2han_assets.text.overlap.passages import passages_of, unlabelled
 from han2han_assets.text.overlap.sieve import Sieve
-from han2han_assets.text.same_text import Keys, text_key
+from han2han_assets.text.same_text import Keys, chunks, text_key
 
 _SHINGLE_SIZE, _MIN_SHARE, _MIN_SHINGLES = 13, 0.5, 30
 _SHORTEST_PASSAGE_BYTES = 16  # two Latin letters say about what one syllable does
@@ -90,11 +90,12 @@ def benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: Collection[str])
 
 def _benchmark_in(dialogues: pl.Series, benchmarks: Pins, masks: tuple[str, ...]) -> pl.Series:
     found = pl.repeat(None, len(dialogues), dtype=pl.String, eager=True)
-    keys = Keys.of(dialogues.to_frame("messages").select(plain_text(pl.col("messages"))).to_series())
+    texts = dialogues.to_frame("messages").select(plain_text(pl.col("messages"))).to_series()
     turns = turns_of(dialogues).filter(role=USER)
     turns = turns.with_columns(key=text_key(turns["content"]), opens=pl.col("dialogue").is_first_distinct())
-    for benchmark in reversed(load_benchmarks(benchmarks, masks)):
-        overlaps = benchmark.quoted_in(keys)
+    loaded = load_benchmarks(benchmarks, masks)[::-1]
+    quoted = np.hstack([[benchmark.quoted_in(keys) for benchmark in loaded] for keys in map(Keys.of, chunks(texts))])
+    for benchmark, overlaps in zip(loaded, quoted, strict=True):
         overlaps[benchmark.askers(turns).to_numpy()] = True
         found.scatter(np.flatnonzero(overlaps), benchmark.name)
     return found

@@ -17,10 +17,10 @@ from han2han_assets.inputs.records import has_rows
 from han2han_assets.korean.reading import transcribe_column
 from han2han_assets.once import once
 from han2han_assets.pipeline.steps import Map, Value
-from han2han_assets.pipeline.workers import run_in_threads
 from han2han_assets.text.overlap import Phrases, References
 from han2han_assets.text.overlap.passages import passages_of
 from han2han_assets.text.same_text import Keys
+from han2han_assets.workers import run_in_threads
 
 SHORTEST_QUOTATION = 12  # letters; a shorter sentence inside another may be a stock phrase
 _ANNOTATION = r"^\s*[A-Za-z#_-]{0,8}\d+[\s,;|–-]+|[(\[][^()\[\]]*[)\]]\s*$"  # an id before, or a source after

@@ -7,7 +7,6 @@ Rows with several parts, such as a question and an answer, are a pair only if th
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -20,14 +19,14 @@ from han2han_assets.text.near_duplicates.minhash import BINS, Bands, signatures
 from han2han_assets.text.near_duplicates.prefix_index import Prefix, PrefixIndex
 from han2han_assets.text.near_duplicates.remainders import Remainders, lacks_rare_shingles
 from han2han_assets.text.shingles import Hashes, shingle_sets
+from han2han_assets.workers import run_in_threads
 
 TextsAt = Callable[[Rows], pl.Series]
 Key = Callable[[pl.Series], pl.Series]
 Sets = tuple[Hashes, ...]  # the shingles of each part of a row
 
-_BATCH_ROWS = 8192
+_BATCH_ROWS = 4096
 _BATCH_CHARACTERS = 1 << 21
-_MAX_THREADS = 4
 _LARGE_CROWD = 256  # rows, from which a crowd may be searched by its remainders
 _SAMPLE_ROWS = 128
 _GLANCE = 4  # entries of each list of the prefix index that are tried before all of them
@@ -78,9 +77,8 @@ class _Texts:
         self.originals = np.arange(count)  # the first row of the same batch with the same text
         self.lengths = np.zeros(count, np.int64)
         self.signatures = np.zeros((count, BINS), np.uint8)
-        with ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS)) as pool:
-            batches = [rows[at : at + _BATCH_ROWS] for at in range(0, len(rows), _BATCH_ROWS)]
-            list(tracked("signing for near-duplicates", pool.map(self._sign, batches), len(batches)))
+        tasks = [partial(self._sign, rows[at : at + _BATCH_ROWS]) for at in range(0, len(rows), _BATCH_ROWS)]
+        list(tracked("signing for near-duplicates", run_in_threads(tasks), len(tasks)))
 
     def _sign(self, rows: Rows) -> None:
         batch = pl.DataFrame({"row": rows, "text": self._texts_at(rows)})
@@ -127,9 +125,8 @@ class _Search:
         for group in np.flatnonzero(np.bincount(groups[crowded]) >= _LARGE_CROWD):
             rows = np.flatnonzero(groups == group)
             searched_by[rows] = part = self._bands.most_telling(rows)
-            sample = self._parts[part].sample(rows)
-            if lacks_rare_shingles(sample, len(rows), self._threshold):
-                self._settle_by_remainders(rows, part, sample)
+            if lacks_rare_shingles(self._parts[part].sample(rows), len(rows), self._threshold):
+                self._settle_by_remainders(rows, part)
                 searched_by[rows] = -1
         for part in range(len(self._parts)):
             these = searched_by == part
@@ -138,14 +135,15 @@ class _Search:
         found = {"row": copies["row"], "partner": self._partners[originals], "score": self._scores[originals]}
         return pl.DataFrame(found).cast({pl.Int64: pl.UInt32}).filter(pl.col("row") != pl.col("partner"))
 
-    def _settle_by_remainders(self, rows: Rows, part: int, sample: list[Hashes]) -> None:
+    def _settle_by_remainders(self, rows: Rows, part: int) -> None:
         def settle(later: Rows, earlier: Rows) -> Flags:
             later, earlier = rows[later], rows[earlier]
             matching = self._bands.match(later, earlier)
             self._settle((later[matching], earlier[matching]), rows[:0], part)
             return np.equal(self._partners[later], later)
 
-        Remainders(self._parts[part].sets(rows), len(rows), sample, self._threshold).search(settle)
+        each = [Remainders(texts.sets(rows), len(rows), texts.sample(rows), self._threshold) for texts in self._parts]
+        each.pop(part).search(settle, each)
 
     def _settle(self, listed: Pairs, crowd: Rows, part: int) -> None:
         """Decides the later rows of the sorted, matching pairs, and a crowd whose pairs are not among them."""

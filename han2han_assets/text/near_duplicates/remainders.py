@@ -8,7 +8,7 @@ size. Call (remainder - allowance) / (remainder + allowance) a row's floor: the 
 is then at least the lower of the two floors. Most remainders are far less alike than that, so bands tell them apart.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from math import ceil, comb
@@ -70,13 +70,15 @@ class Remainders:
             self._fine[these] = _parities(hashes, owners, len(some), _FINER * words)
             self._coarse[these] = np.bitwise_xor.reduce(self._fine[these].reshape(-1, _FINER, words), axis=1)
         self._floors = (sizes - self._allowances) / (sizes + self._allowances)
-        self._kept = np.ones(count, bool)
+        self._kept, self._parts = np.ones(count, bool), [self]
 
-    def search(self, settle: Callable[[Rows, Rows], Flags]) -> None:
+    def search(self, settle: Callable[[Rows, Rows], Flags], others: Sequence["Remainders"] = ()) -> None:
         """Hands `settle` the pairs that may reach the threshold, sorted, unless one of the two is already dropped.
 
-        It decides the later rows in order, and answers for each pair whether the later row is still kept.
+        It decides the later rows in order, and answers for each pair whether the later row is still kept. `others` are
+        those of the rows' other parts, in which a pair must be close too.
         """
+        self._parts += others
         waiting = [(np.empty(0, np.intp), np.arange(len(self._kept)))]
         while waiting:
             earlier, rows = waiting.pop()
@@ -109,10 +111,15 @@ class Remainders:
 
     def _close(self, ones: Rows, others: Rows) -> Flags:
         """False only under the threshold: each bit that differs takes a shingle that differs."""
-        allowed = self._allowances[ones] + self._allowances[others]
-        close: Flags = _differing_bits(self._coarse, ones, others) <= allowed
-        if close.any():
-            close[close] = _differing_bits(self._fine, ones[close], others[close]) <= allowed[close]
+        close, left = np.zeros(len(ones), bool), np.arange(len(ones))
+        for parities, allowances in [(part._coarse, part._allowances) for part in self._parts] + [
+            (part._fine, part._allowances) for part in self._parts
+        ]:
+            passing = _differing_bits(parities, ones, others) <= allowances[ones] + allowances[others]
+            ones, others, left = ones[passing], others[passing], left[passing]
+            if not len(left):
+                break
+        close[left] = True
         return close
 
     def _close_pairs(self, later: Rows, earlier: Rows) -> Iterator[Pairs]:
