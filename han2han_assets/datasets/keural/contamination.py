@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.datasets.keural.benchmarks import SHORTEST_ITEM, SHORTEST_QUOTATION, items_of
+from han2han_assets.datasets.keural.content import Repair, Rules, repairs
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.once import once
 from han2han_assets.text import pii
@@ -25,7 +26,10 @@ _ASKS = r"[?？]\W*$|(?:시오|하라|해라|줘)\W*$"
 class _Benchmark:
     def __init__(self, file: Pin, masks: Collection[str]) -> None:
         items = items_of(file)
-        # The dialogues are masked by now, so an item with a phone number must be found masked too.
+        # The dialogues are repaired and masked by now, so an item with an entity or a phone number must be found so too.
+        for repair in repairs(Rules()).values():
+            repaired = items.with_columns(_as_turns(repair, items[name]) for name in ("text", "own"))
+            items = pl.concat([items, repaired]).unique(maintain_order=True)
         masked = items.with_columns(pii.mask(items[name], masks).alias(name) for name in ("text", "own"))
         bare = items.with_columns(unlabelled(pl.col("text", "own")))
         items = pl.concat([items, masked, bare]).unique(maintain_order=True)
@@ -70,6 +74,11 @@ class _Benchmark:
         passages = passages_of(turns["content"], whole_too=True)
         rows = passages["row"].filter(text_key(passages["passage"]).is_in(self.passages))
         return pl.concat([*found, turns["dialogue"].gather(rows)])
+
+
+def _as_turns(repair: Repair, texts: pl.Series) -> pl.Series:
+    turns = texts.str.strip_chars().to_frame("content").with_row_index("dialogue").with_columns(role=pl.lit(USER))
+    return repair(turns).alias(texts.name)
 
 
 def _long_enough(keys: pl.Series) -> pl.Series:

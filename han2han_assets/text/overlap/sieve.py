@@ -22,7 +22,7 @@ class Sieve:
         samples = _samples(keys.codes)
         hits = self._bloom_filter.passing(samples)
         hits = hits[self._known.take(self._known.searchsorted(samples[hits]), mode="clip") == samples[hits]] * _STRIDE
-        return np.diff(hits.searchsorted(keys.ends), prepend=0) * _STRIDE
+        return np.asarray(np.diff(hits.searchsorted(keys.ends), prepend=0) * _STRIDE, np.intp)
 
 
 def _samples(codes: Codes) -> Hashes:

@@ -351,3 +351,12 @@ def test_a_reason_does_not_quote_what_the_row_hides(tmp_path):
     shown = project.han2han("rows", "keural/fluent", "--dropped").output
     assert "wrong_language" in shown
     assert "2345" not in shown
+
+
+def test_a_benchmark_item_is_found_after_its_dialogue_is_repaired(tmp_path):
+    items = ["Who founded AT&amp;T and in which year?", "[INST] Name the longest river in Peru. [/INST]"]
+    (tmp_path / "items.txt").write_text("\n".join(items), encoding="utf-8")
+    rows = [*chats(5), *(chat(item, "I do not know.") for item in items)]
+    project = keural(tmp_path, source(tmp_path, "a", rows), benchmarks="items.txt")
+    project.build()
+    assert (project.stats()["counts"]["contaminated"], released(project).height) == (2, 5)
