@@ -16,6 +16,11 @@ _ENTITY_TALK = regex.compile(
     r"(?i)엔티티|엔터티|이스케이|문자 참조|특수 ?문자|html(?<!\.html)|xml(?<!\.xml)|xss"
     r"|(?:character|named) (?:entit|ref)|\bunescap|&\w{2,6};(?:[은는이가] (?:뭐|무슨|무엇)| mean| stand)"
 )
+_MENTION = regex.compile(  # a free-standing entity as a word of its sentence
+    rf"(?<!\S)&{_NAME}(?:(?:[은는을를와과가]|으?로|이?라[고는]|처럼|입니다)(?![가-힣])| (?:[을를는]|대신) "
+    r"| (?:is|means|stands for|gives|produces|represents|(?:renders|displays) as) )"
+    rf"|(?i:\b(?:write|use|type|insert|as|entity)) &{_NAME}(?:[.,]|$| (?:for|to|instead|when|or|and) )"
+)
 _MARKUP = regex.compile(r"</[a-z][a-z0-9]++>|</[pabi]>")  # HTML outside a fence is code too
 
 _TAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"  # a UTF-8 continuation byte, read as Latin-1 or cp1252
@@ -45,7 +50,7 @@ def _character(match: regex.Match[str]) -> str:
 
 def _decode(dialogue: Dialogue) -> list[str]:
     texts = [text for _, text in dialogue]
-    if any(map(_ENTITY_TALK.search, texts)):
+    if any(_ENTITY_TALK.search(text) or _MENTION.search(text) for text in texts):
         return texts
     return [
         text if _MARKUP.search(text) else unicodedata.normalize("NFC", _ENTITY.sub(_character, text)).strip() or text

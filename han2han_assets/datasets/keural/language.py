@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.suspects import CODE, MAX_SHOWN, QUOTED, Dialogue, findings
+from han2han_assets.datasets.keural.suspects import ADVICE, CODE, MAX_SHOWN, QUOTED, Dialogue, findings
 from han2han_assets.korean.scripts import HANGUL
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
@@ -34,6 +34,7 @@ _OTHER_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}|[^\P{L}\p{Lat
 _CLAUSE_WORDS = frozenset(
     "i i'm it it's is are was were you we they he she this that not don't can can't cannot will have has".split()
 )
+_TITLE_WORDS = frozenset("a an and as at but by for from in of on or the to with".split())  # lower case in a title
 _ENGLISH_REPLY = regex.compile(r"(?i)(?:yes|no|sure|sorry|of course|thanks|thank you|hello)[.!]*")
 _ENGLISH_REQUEST = regex.compile(
     r"(?i)(?:what|how|why|who|which|can|could|please|is|does|translate|summari[sz]e|explain|write|tell|give) \p{Latin}"
@@ -46,16 +47,30 @@ _LANGUAGES = (
     "영어|영문|일어|불어|한문"
     "|(?:중국|일본|프랑스|독일|스페인|러시아|베트남|태국|아랍|이탈리아|포르투갈|라틴|외국)[어말]"
 )
+_ENGLISH_LANGUAGES = (
+    "(?:korean|chinese|japanese|mandarin|russian|spanish|french|german|italian|portuguese|arabic|hindi|greek|hebrew"
+    "|thai|vietnamese|ukrainian|latin)"
+)
+_FOREIGN_TEXT = (  # asked for, unless it is the topic of advice
+    rf"(?:{_LANGUAGES}) ?(?:[가-힣]+ )?(?:문장|단어|표현|버전|이?메일|편지|에세이|작문|작성|회화|대화|지문|문제"
+    r"|예문|이름|제목|가사|명언|속담|인사|초록|이력서|면접|교사|선생|시[ 를]|문구|답)"
+    r"|영작|영역[해하]|[번통]역(?![이에의은가사기])|원문|원제|[A-Za-z][^.?!\n]{0,12}(?:예문|문장 ?(?:을 )?만들)"
+    r"|(?:토익|토플|텝스|오픽|아이엘츠|(?i:toeic|toefl|ielts))[^.?!\n]{0,20}(?:문제|예문|지문|답변|답안)"
+    r"|(?:미드저니|디퓨전|(?i:midjourney|diffusion|dall.?e)|그림|이미지)[^.?!\n]{0,30}프롬프트"
+)
 _ASKS_FOR_ANOTHER = {
     "ko": regex.compile(
-        rf"(?:{_LANGUAGES})(?:으?로| ?(?:[가-힣]+ )?(?:문장|단어|표현|버전|이?메일|편지|에세이|작문|회화|대화|지문"
-        r"|예문|이름|제목|가사|명언|속담|인사|초록|이력서|면접|교사|선생|시[ 를]|문구|답))"
-        r"|영작|[번통영]역(?![이에의은])|(?i:in english|translat)"
+        rf"(?:{_LANGUAGES})으?로|(?:{_FOREIGN_TEXT})(?![^.?!:\n]{{0,12}}(?:{ADVICE}))"
+        r"|(?:미국|영국|호주|캐나다|일본|중국|프랑스|독일|외국|해외|현지|원어민)[^.?!\n]{0,20}뭐라고 ?(?:해|하|말)"
+        r"|[번통]역[가사기](?:야|다|입니다|로서|처럼| ?역할)|(?i:in english|translat)"
     ),
     "en": regex.compile(
-        r"(?i)translat|do (?:you|i) say|hangul|kanji|lorem|languages|\b(?:korean|chinese|japanese|mandarin|russian"
-        r"|spanish|french|german|italian|portuguese|arabic|hindi|greek|hebrew|thai|vietnamese|ukrainian|latin)\b"
-        r"(?! (?:food|war|history|culture|cuisine|restaurant|people|economy))|[가-힣]\?|한국어로"
+        r"(?i)translat(?!or)|\b(?:are|as) an? [\w -]{0,30}translator|do (?:you|i) say|hangul|kanji|lorem|languages"
+        rf"|\b(?:in|into|to|speak|use|using) (?:\w+ )?(?<!the ){_ENGLISH_LANGUAGES}\b"
+        r"(?! (?:food|war|history|culture|cuisine|restaurant|people|economy))"
+        rf"|\b{_ENGLISH_LANGUAGES}(?:[:?]|,? (?:\w+ )?(?:for\b|word|phrase|sentence|version|text|name|greeting|poem"
+        r"|song|lyric|proverb|saying|letter|e?mail|equivalent|teacher|tutor|please))"
+        r"|in (?:his|her|their|my) (?:\w+ )?language|[가-힣]\?|한국어로"
     ),
 }
 _ASKS_FOR_OWN = {
@@ -78,8 +93,9 @@ def _latin_sentences(prose: str) -> Iterator[list[str]]:
     """The words of each line that has a sentence in Latin letters, and not only names, terms or a formula."""
     for line in prose.splitlines():
         words = _LATIN_WORD.findall(line)
-        lower = sum(word.islower() and len(word) > 1 for word in words)
-        if lower >= 5 or (lower and len(words) > 2 and not _CLAUSE_WORDS.isdisjoint(map(str.lower, words))):
+        lower = [word for word in words if word.islower() and len(word) > 1]
+        is_clause = len(words) > 2 and not _CLAUSE_WORDS.isdisjoint(map(str.lower, words))
+        if (len(lower) >= 5 or is_clause) and not _TITLE_WORDS.issuperset(lower):
             yield words
 
 
@@ -142,17 +158,26 @@ def _excused(foreign: list[str], question: str, answer: str, lang: str) -> bool:
     return bool(in_kind and any(_latin_sentences(question)))
 
 
+def _is_invited(earlier: Dialogue, lang: str) -> bool:
+    """Whether the user has asked for another language, and not for their own since."""
+    for text in (text for role, text in reversed(earlier) if role != ASSISTANT):
+        if _ASKS_FOR_OWN[lang].search(text) and not _NAMES_ANOTHER.search(text):
+            return False
+        if _ASKS_FOR_ANOTHER[lang].search(text):
+            return True
+    return False
+
+
 def _first_wrong(dialogue: Dialogue, lang: str) -> str | None:
-    invited, question = False, ""
-    for role, text in dialogue:
+    question = ""
+    for place, (role, text) in enumerate(dialogue):
         if role != ASSISTANT:
             question = text
-            revoked = _ASKS_FOR_OWN[lang].search(text) and not _NAMES_ANOTHER.search(text)
-            invited = not revoked and (invited or bool(_ASKS_FOR_ANOTHER[lang].search(text)))
             continue
-        prose = "" if invited else _prose(text)
-        if (foreign := _foreign_words(prose, lang)) and not _excused(foreign, question, text, lang):
-            return next(line for line in prose.splitlines() if foreign[0] in line).strip()[:MAX_SHOWN]
+        foreign = _foreign_words(_prose(text), lang)
+        if foreign and not (_excused(foreign, question, text, lang) or _is_invited(dialogue[:place], lang)):
+            line = max(text.splitlines(), key=lambda line: sum(word in line for word in foreign[:5]))
+            return line.strip()[:MAX_SHOWN]
     return None
 
 

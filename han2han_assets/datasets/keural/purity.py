@@ -17,8 +17,13 @@ _LANGUAGE_NAME = (
     "(?<![가-힣])(?:한문(?!장|단|제)|일어로|중문으로|간체|번체)|[중일][국본] ?(?:어(?![느디떤린])|말(?!고)|문자|글자)"
     "|광[둥동]어|(?i:chinese|japanese|mandarin|cantonese)"
 )
-_INVITES_WORDS = regex.compile(f"{_HANJA}|{_SCRIPT_NAME}")
-_INVITES_CLAUSES = regex.compile(f"{_KANA}|{_LANGUAGE_NAME}")
+_WRITTEN_IN_HANJA = (
+    "(?<![가-힣])(?:논어|맹자|도덕경|중용|명심보감|채근담|손자병법|반야심경"
+    "|한시(?![간적라도])|[축조부]의금|경조사|제사 ?지방)"
+)
+_ORIGINAL = r"원제|(?:일본|도쿄|오사카|중국|베이징|상하이|대만)[^.?!\n]{0,20}뭐라고"  # asks for the words used there
+_INVITES_WORDS = regex.compile(f"{_HANJA}|{_SCRIPT_NAME}|{_WRITTEN_IN_HANJA}|이모티콘")
+_INVITES_CLAUSES = regex.compile(f"{_KANA}|{_LANGUAGE_NAME}|{_ORIGINAL}")
 _CHINESE_GRAMMAR = regex.compile("[的是了們這個嗎呢]")
 
 _OPEN, _CLOSE, _QUOTE = r"[(\[（〔【]", r"[)\]）〕】]", "[*_'\"’”」』》〉>]"
@@ -35,8 +40,10 @@ _GLOSS = regex.compile(
 _SPELLING = regex.compile(rf"(?:{_SCRIPT_NAME})[^.\n]{{0,20}}?({_HANJA}{{1,12}})")  # 한자로는 沙果
 _PARTICLE = "(?:[은는이가을를와과의에도만로측엔인임]|[으이]로|에[서게는도]|[이입였][가-힣]{1,3}|보다|부터|까지)"
 _ORDINARY = regex.compile(
+    # on envelopes, wreaths and gates
+    r"祝(?:結婚|華婚|開業|發展|卒業|入學|合格|昇進|榮轉|生日|壽宴|古稀)|賻儀|謹弔|謹賀新年|立春大吉|建陽多慶"
     # 1人, 3分, 5兆
-    r"(?<=[0-9])[人名個年月日時分秒回次位等代歲才億兆萬千弗円元號級段戰勝敗無選式色大]"
+    r"|(?<=[0-9])[人名個年月日時分秒回次位等代歲才億兆萬千弗円元號級段戰勝敗無選式色大]"
     # 美, 韓日, 甲이죠, 故 김구: a word of its own
     r"|(?<![가-힣])(?:[韓美中日北南英佛獨露伊印濠加歐臺與野]{1,3}|[甲乙丙丁靑檢警軍男女父母子兄王神命金李朴崔尹文安株答"
     rf"無有大小上下前後內外現新舊故全約對非高低正恨情愛福氣道禮孝德善惡美味色水火木土月山江春夏秋冬東西])(?={_PARTICLE}?(?![가-힣]))"
@@ -47,7 +54,7 @@ _ORDINARY = regex.compile(
 
 # Each script's letters, and the words that ask for it.
 _SCRIPTS = {
-    "ぁ-ゖァ-ヺ": "일본 ?[어말]|일어|[히가][라타][가카]나|(?i:japanese|kana)",
+    "ぁ-ゖァ-ヺ": f"일본 ?[어말]|일어|[히가][라타][가카]나|(?i:japanese|kana)|{_ORIGINAL}",
     "\u0400-\u052f": "(?:러시아|우크라이나|몽골|불가리아|세르비아|카자흐) ?[어말]|키릴|(?i:russian|cyrillic)",
     "\u0590-\u06ff": "(?:아랍|히브리|페르시아|우르두) ?(?:어|문자)|(?i:arabic|hebrew)",
     "\u0900-\u0dff": "힌디|산스크리트|범어|(?:벵골|타밀|네팔)어|(?i:hindi|sanskrit)",
@@ -88,17 +95,15 @@ def _is_chinese(run: str) -> bool:
 
 
 def _first_hanja(dialogue: Dialogue) -> str | None:
-    question, prose = asked(dialogue), _answers(dialogue)
-    if _INVITES_CLAUSES.search(question) or any(map(_is_chinese, _RUN.findall(question))):
-        return None
-    invited = _INVITES_WORDS.search(question)
-    prose = "\n".join(filter(_RUN.search, prose.split("\n")))
+    question, prose = asked(dialogue), "\n".join(filter(_RUN.search, _answers(dialogue).split("\n")))
     spelled = [run for run in _SPELLING.findall(prose) if not _is_chinese(run)]
     glossed = set("".join(_GLOSS.findall(prose) + spelled))  # once glossed, a character may be discussed on its own
     for run in _RUN.finditer(prose):
         is_ordinary = (usage := _ORDINARY.match(prose, run.start())) and usage.end() == run.end()
-        if not (is_ordinary or glossed.issuperset(run[0]) or (invited and not _is_chinese(run[0]))):
-            return run[0][:MAX_SHOWN]
+        if is_ordinary or glossed.issuperset(run[0]) or (_INVITES_WORDS.search(question) and not _is_chinese(run[0])):
+            continue
+        is_invited = _INVITES_CLAUSES.search(question) or any(map(_is_chinese, _RUN.findall(question)))
+        return None if is_invited else run[0][:MAX_SHOWN]
     return None
 
 

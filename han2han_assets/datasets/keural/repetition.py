@@ -21,14 +21,17 @@ MIN_LENGTH = 50  # characters of a loop
 MIN_PATTERN_LENGTH = 1000  # the same for what people do repeat: laughter, rules, labels, table rows and code
 
 _VOCABLES = regex.compile(r"(?i).?(?:[ㄱ-ㅣ하호히흐후헤크라랄나]|[hln]a|h[eo])+.?")  # entered at any letter
-_LABELS = regex.compile(r"""(?:\s*+(?:[\w.-]++|'[^']*+'|"[^"]*+"),)+""")  # odd, even, 'not sure',
+_LABELS = regex.compile(  # two or more labels in turn, or one that is a literal in code
+    r"""(?:\s*+(?:[\w.-]++|'[^']*+'|"[^"]*+"),){2,}|\s*+(?:'[^']*+'|"[^"]*+"|(?i:true|false|null|none|nan)),"""
+)
 
 _PROBE = 40  # characters
 _NUMBER = regex.compile("[0-9]{1,9}")
 _LIST_ITEM = regex.compile(r"(?:^|\s)\W{0,3}0[.)] ")
-_ASKS_FOR_SERIES = regex.compile(
-    r"(?i)[0-9]\w{0,2} ?(?:부터|에서|~|to|through) ?[0-9]|[0-9] ?(?:[번회] ?(?:반복|써|적어|출력)|times)"
-    r"|구구단|카운트|\bcount(?:down| )"
+_SCHEDULE = regex.compile(r"0 ?(?:(?:회|일|주|개월|년) ?[차째]|교시)|(?i:\b(?:day|week|month|instal+ment) 0)")
+_ASKS_TO_COUNT = regex.compile(r"(?i)구구단|카운트|\bcount(?:down| )")
+_SERIES_END = regex.compile(
+    r"(?i)[0-9]\w{0,2} ?(?:부터|에서|~|to|through) ?([0-9]+)|([0-9]+) ?(?:[번회] ?(?:반복|써|적어|출력)|times)"
 )
 
 
@@ -111,6 +114,12 @@ def _only_counts(numbers: list[str], per_passage: int) -> bool:
     return bool(steps.size) and any((steps == step).mean() >= 0.8 for step in (1, steps.shape[1]))
 
 
+def _is_asked_for(question: str, last_numbers: list[str]) -> bool:
+    """Whether the user asks to count, or for a series that ends where this one does."""
+    ends = (end or times for end, times in _SERIES_END.findall(question))
+    return bool(_ASKS_TO_COUNT.search(question)) or any(end in last_numbers for end in ends)
+
+
 def _first_counted(dialogue: Dialogue, min_repeats: int, min_share: float) -> str | None:
     for text in (text for role, text in dialogue if role == ASSISTANT):
         blanked = _NUMBER.sub("0", text)
@@ -119,8 +128,10 @@ def _first_counted(dialogue: Dialogue, min_repeats: int, min_share: float) -> st
             has_words = sum(map(str.isalpha, passage)) >= (4 if _LIST_ITEM.search(passage * 2) else 12)
             if "0" not in passage or not has_words or _is_pattern(blanked, loop, period):
                 continue
-            numbers = _NUMBER.findall(text)[blanked.count("0", 0, loop.start) : blanked.count("0", 0, loop.stop)]
-            if _only_counts(numbers, passage.count("0")) and not _ASKS_FOR_SERIES.search(asked(dialogue)):
+            numbers, each = _NUMBER.findall(text), passage.count("0")
+            first, last = blanked.count("0", 0, loop.start), blanked.count("0", 0, loop.stop)
+            is_wanted = _SCHEDULE.search(passage * 2) or _is_asked_for(asked(dialogue), numbers[last - each : last + 1])
+            if not is_wanted and _only_counts(numbers[first:last], each):
                 return f"{_described(blanked, loop, period)}, under a counter"
     return None
 

@@ -3,7 +3,7 @@
 import polars as pl
 import regex
 
-from han2han_assets.datasets.keural.suspects import MAX_SHOWN, Dialogue, asked, findings, repaired
+from han2han_assets.datasets.keural.suspects import ADVICE, MAX_SHOWN, Dialogue, asked, findings, repaired
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER
 
 MAX_PIECES = 1000  # tokens and labels stripped from one end; matching more takes quadratic time
@@ -38,8 +38,8 @@ _LEADING = {
     for role, label in _LABELS.items()
 }
 _TRAILING = regex.compile(
-    rf"(?r)(?:\s*+(?:{_HEADER}|{_TOKEN}|<\||\[/INST|(?<=\n|[.!?] ?)(?:{_LABELS[USER]}|{_LABELS[ASSISTANT]})"
-    rf"|(?<=[\n.!?])assistant)){{1,{MAX_PIECES}}}+"
+    rf"(?r)(?:\s*+(?:{_HEADER}|{_TOKEN}|(?<=(?:[.!?]|{_TOKEN})\s*)<\||\[/INST"
+    rf"|(?<=\n|[.!?] ?)(?:{_LABELS[USER]}|{_LABELS[ASSISTANT]})|(?<=[\n.!?])assistant)){{1,{MAX_PIECES}}}+"
 )
 _MENTION = regex.compile(
     r"(?s:```.*?```)|`[^`\n]++`|<s>(?<=[^\s>] ?<s>)[^<\[\n]++</s>|<s>[^<\[\n]++</s>(?= ?[^\s<])"  # or struck through
@@ -50,30 +50,41 @@ _MENTION = regex.compile(
 _IN_SENTENCE = regex.compile(rf" (?<=[\w,:\]] )(?:{_TOKEN})")
 _TOKENS = regex.compile(_TOKEN)
 _TOKEN_TALK = regex.compile(r"(?i)토큰|토크나이|템플릿|태그|token|template|\btags?\b|delimiter|디코더|decoder|\[CLS")
+_MODEL_TALK = regex.compile(  # without which a token may be a password and a tag a hashtag
+    r"(?i)모델|어휘|시퀀스|프롬프트|토큰화|토크나이|디코더|특수|패딩|문장의? (?:끝|시작)"
+    r"|model|vocab|sequence|prompt|tokeni[sz]|decoder|special|padding|delimiter|\[CLS|llm|llama|bert|gpt|html"
+)
 _TEMPLATE_TALK = regex.compile(
     r"(?i)(?:특수|스페셜|종료|제어|[be]os) ?토큰|(?:채팅|챗|대화|프롬프트) ?(?:템플릿|형식|포맷)"
     r"|chatml|취소선|strikethrough|(?:special|stop|control|[be]os) token|(?:chat|prompt)[ _](?:template|format)"
 )
-_SCRIPT_TALK = regex.compile(
-    r"(?i)대화|대본|대사|각본|시나리오|상황극|역할극|롤플레|문답|질의 ?응답|채팅|챗봇|프롬프트"
+_SCRIPT = (
+    r"(?:대화|대본|대사|각본|시나리오|상황극|역할극|롤플레|문답|질의 ?응답|채팅|챗봇|프롬프트"
     r"|예상 질문|질문과 답|퀴즈|인터뷰|면접|\bscene"
-    r"|dialog|conversation|\b(?:tran)?script|screenplay|role.?play|\bchat|prompt|faq|q ?& ?a|interview|quiz"
+    r"|dialog|conversation|\b(?:tran)?script|screenplay|role.?play|\bchat|prompt|faq|q ?& ?a|interview|quiz)"
 )
+_SCRIPT_TALK = regex.compile(f"(?i){_SCRIPT}")
 _ASKS_TO_WRITE = regex.compile(
     r"(?i)써|쓰[고세시]|적어|작성|만들|짜 ?[줘주봐]|보여|생성|구성|예시|예를|형[식태]|이어|계속|바꿔|번역|해 ?보자|하자"
     r"|writ|creat|generat|make|give|show|compose|draft|continu|example|simulat|imagine|convert|translat|play"
 )
+_ADVICE = regex.compile(  # a script as the topic of advice, not as the thing to write
+    rf"(?i){_SCRIPT}[^.?!\n]{{0,20}}?(?:{ADVICE})|{_SCRIPT}\w* (?:tips|advice|skills)"
+    rf"|\b(?:tips|advice|how to|ways to)\b[^.?!\n]{{0,30}}?{_SCRIPT}"
+)
 _ANY_LABEL = regex.compile(r"(?m)^\W{0,3}\w[\w ]{0,15}\W{0,2}:")
 _ASKER, _ANSWERER = (regex.compile(rf"(?m)^ ?{_LABELS[role]}") for role in (USER, ASSISTANT))
+_FIELD = regex.compile(r" ?[\w.@-]*\w *(?:\n|$)", regex.ASCII)  # the value in "User: root"
 _TEMPLATE = regex.compile(  # what no script has
     r"### ?(?:Instruction|Response|명령어) ?:|GPT4 Correct \w+:|assistant(?<=[가-힣][.!?]assistant)"
-    r"|(?m:(?<=[.!?가-힣])(?:assistant|user)$)"
+    r"|(?m:(?<=[.!?가-힣])(?:assistant|(?<![A-Za-z0-9_]\.)user)$)"
     r"|Below is an instruction that describes|A chat between a curious|아래는 작업을 설명하는 (?:명령어|지시)"
 )
 _RUN_ON = regex.compile(
     r"(?m)### ?(?:Human|User|Assistant|System|사용자|어시스턴트) ?:|### ?(?:Human|Assistant)$|^assistant$"
-    r"|(?<!\w)(?:ASSISTANT|HUMAN):|(?:^|(?<=[.!?] ))(?:USER|Assistant):|(?<=\n\n)(?:user|model)(?=\n)"
+    r"|(?<!\w)(?:ASSISTANT|HUMAN):|(?<=[^0-9][.!?] )(?:USER|Assistant):|(?<=\n\n)(?:user|model)(?=\n)"
 )
+_SPEAKER_OR_TERM = regex.compile(r"(?m)^(?:USER|Assistant):")
 
 _text = pl.col("content")
 _LABEL = "|".join(_LABELS.values())
@@ -100,8 +111,9 @@ def _without_mentions(role: str, text: str) -> str:
     text = _MENTION.sub(_hidden, text)
     end = len(text) - (role == ASSISTANT)  # an answer's last token is no word of its sentence
     hidden = _IN_SENTENCE.sub(_hidden, text[:end]) + text[end:]
-    is_talk = hidden != text and (_TOKEN_TALK.search(text) or (role != ASSISTANT and not _TOKENS.match(text)))
-    return hidden if is_talk else text
+    if hidden == text or (role != ASSISTANT and not _TOKENS.match(text)):
+        return hidden
+    return hidden if _TOKEN_TALK.search(text) and _MODEL_TALK.search(text) else text
 
 
 def _discusses_templates(dialogue: Dialogue) -> bool:
@@ -151,28 +163,42 @@ def stripped(turns: pl.DataFrame) -> pl.Series:
     return repaired(turns.with_columns(turns["content"].clone().scatter(places, cut)), _opens | _closes, _strip)
 
 
+def _is_term(text: str, label: regex.Match[str]) -> bool:
+    """Whether the label names a field, or has a line next to it whose label is no speaker's."""
+    neighbours = text[: label.start()].rstrip().split("\n")[-1:] + text[label.end() :].split("\n")[1:2]
+    return bool(_FIELD.match(text, label.end())) or any(
+        _ANY_LABEL.match(line) and not (line.endswith(":") or _ASKER.match(line) or _ANSWERER.match(line))
+        for line in neighbours
+    )
+
+
 def _run_on(role: str, text: str) -> regex.Match[str] | None:
     """The header of another turn. A label that could be a term in a list counts only with a reply, or alone."""
     if header := _RUN_ON.search(text):
         return header
-    if role != ASSISTANT or not (asker := _ASKER.search(text)):
-        return None
-    is_alone = "#" not in asker[0] and len(_ANY_LABEL.findall(text)) == 1
-    return asker if is_alone or _ANSWERER.search(text, asker.end()) else None
+    asker = _ASKER.search(text) if role == ASSISTANT else None
+    if asker and _ANSWERER.search(text, asker.end()):
+        return asker
+    is_alone = asker and "#" not in asker[0] and len(_ANY_LABEL.findall(text)) == 1
+    label = asker if is_alone else _SPEAKER_OR_TERM.search(text)
+    return label if label and not _is_term(text, label) else None
+
+
+def _expects_a_script(role: str, question: str) -> bool:
+    """Whether the user quotes a script, or asks for one in an answer."""
+    if role != ASSISTANT:
+        return bool(_SCRIPT_TALK.search(question))
+    return bool(_SCRIPT_TALK.search(_ADVICE.sub("", question)) and _ASKS_TO_WRITE.search(question))
 
 
 def _first_residue(dialogue: Dialogue) -> str | None:
-    if _discusses_templates(dialogue):
-        return None
-    quotes_a_script = _SCRIPT_TALK.search(question := asked(dialogue))
-    wants_a_script = quotes_a_script and _ASKS_TO_WRITE.search(question)
     for role, text in dialogue:
         plain = _without_mentions(role, text)
         found = _TOKENS.search(plain) or _LEADING[role].fullmatch(plain) or _TEMPLATE.search(plain)
-        if not (found or (wants_a_script if role == ASSISTANT else quotes_a_script)):
-            found = _run_on(role, plain)
+        if not found and (header := _run_on(role, plain)) and not _expects_a_script(role, asked(dialogue)):
+            found = header
         if found:
-            return text[found.start() : found.end()].strip()[:MAX_SHOWN]
+            return None if _discusses_templates(dialogue) else text[found.start() : found.end()].strip()[:MAX_SHOWN]
     return None
 
 

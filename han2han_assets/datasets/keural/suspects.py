@@ -19,6 +19,8 @@ CODE = regex.compile(r"(?s)```.*?(?:```|\Z)|(?m:^~~~).*?(?:~~~|\Z)|`[^`\n]+`")
 QUOTED = (
     r""""[^"\n]{1,200}"|(?<![A-Za-z])'[^'\n]{1,200}'|“[^“”\n]{1,200}”|‘[^‘’\n]{1,200}’|[「『][^「『\n]{1,200}?[」』]"""
 )
+# What follows a word that is only the topic of a request: 영어 단어 잘 외우는 법
+ADVICE = "는 ?법|방법|(?:공부|학습|암기)법|팁|요령|비결|노하우|려면|[장단]점|중요성"
 
 
 def holding(pattern: str, first_bytes: bytes) -> pl.Expr:

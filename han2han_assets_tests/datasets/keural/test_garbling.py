@@ -61,3 +61,24 @@ def test_decoding_is_idempotent():
     rows = turns(*(("가" + "".join(draw.choices(parts, k=8)) + "나",) for _ in range(300)))
     once = garbling.decoded(rows)
     assert garbling.decoded(rows.with_columns(content=once)).equals(once)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "&nbsp;를 여러 번 쓰면 됩니다. 넓은 것은 &emsp; 하나입니다.",
+        "저작권 표시는 &copy;라고 씁니다.",
+        "Write &lt; for less-than and &gt; for greater-than.",
+        "&amp; stands for an ampersand.",
+    ],
+)
+def test_an_entity_that_a_sentence_is_about_stays(text):
+    assert garbling.decoded(turns(("질문", text)))[1] == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("&quot;이 별&quot;을 봐", '"이 별"을 봐'), ("Write &amp; read", "Write & read"), ("Use &lt;b&gt;", "Use <b>")],
+)
+def test_an_entity_among_such_words_is_decoded(text, expected):
+    assert garbling.decoded(turns(("질문", text)))[1] == expected

@@ -95,3 +95,48 @@ def test_other_answers_stay(lang, texts):
 def test_no_turns_give_no_rows():
     assert language.measure(turns()).schema == {"dialogue": pl.UInt32, "lang": pl.String}
     assert language.find_wrong(turns().with_columns(lang=pl.lit("ko"))).is_empty()
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "apple로 예문 3개 만들어줘",
+        "토익 파트5 연습 문제 하나 내줘",
+        "배송 지연 사과 메일 영어 작성 부탁해",
+        "그 연설의 유명한 구절 원문 알려줘",
+        "'반가워요'는 미국에서 뭐라고 해?",
+        "미드저니에 넣을 고양이 프롬프트 만들어줘",
+        "너는 번역가야. 차는 음료다.",
+        "영어로 차 끓이는 법을 써 줘",
+    ],
+)
+def test_a_request_can_imply_english(question):
+    assert wrong("ko", question, ESSAY) is None
+
+
+@pytest.mark.parametrize("question", ["Give me a Korean proverb.", "Greet my grandma in her language."])
+def test_a_request_can_imply_korean(question):
+    assert wrong("en", question, KOREAN) is None
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["번역가가 되려면?", "영어 단어 잘 외우는 법", "번역 잘하는 방법", "토익 문제 푸는 요령", "뇌의 영역을 알려 줘"],
+)
+def test_a_topic_invites_no_english(question):
+    assert wrong("ko", question, ESSAY) == ESSAY[:40]
+
+
+@pytest.mark.parametrize("question", ["Tell me about the French Revolution.", "What led to the Russian famine?"])
+def test_a_topic_invites_no_korean(question):
+    assert wrong("en", question, KOREAN) == KOREAN
+
+
+def test_titles_are_no_sentences():
+    assert wrong("ko", "비틀즈 대표곡은?", "1. Let It Be\n2. I Want to Hold Your Hand") is None
+
+
+@pytest.mark.parametrize("start", ["See https://a.example/tea and", "See `tea` and", "Tea https://a.example"])
+def test_the_finding_quotes_the_turn_as_it_is(start):
+    answer = f"{start} {ESSAY}"
+    assert wrong("ko", "차가 뭐야?", answer) == answer[:40]

@@ -110,3 +110,21 @@ def test_findings_name_their_dialogues():
     rows = turns(("가", "나"), ("가", "非常 좋다"), ("非常", "나"))
     assert purity.find_hanja(rows).rows() == [(1, "非常")]
     assert purity.find_hanja(turns()).is_empty() and purity.find_slip(turns()).is_empty()
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("논어 첫 구절 알려줘", "學而時習之 不亦說乎, 배우고 익히면 기쁘다는 뜻입니다."),
+        ("봉투에 뭐라고 써?", "앞면에 '祝結婚' 또는 賻儀라고 씁니다."),
+        ("그 영화 원제가 뭐야?", "君の名は。입니다."),
+        ("도쿄 식당에서 계산할 때 뭐라고 말해?", "お会計お願いします라고 합니다."),
+    ],
+)
+def test_what_is_written_in_hanja_stays(question, answer):
+    assert found(answer, question) is None
+    assert finding(purity.find_slip, question, answer) is None
+
+
+def test_a_classic_invites_no_chinese_clause():
+    assert found("논어는 这个问题很难 입니다", "논어가 뭐야?") == "这个问题很难"

@@ -23,6 +23,7 @@ LOOPS = {
     "unpunctuated": "그리고또" * 40,
     "cut off": "답은 다음과 같습니다. " + SENTENCE * 20 + SENTENCE[:9],
     "one word": "I think that " + "the " * 60,
+    "one label": "원두가 중요합니다. " + "커피, " * 100,
     "clauses": "정말 좋아요, " * 20,
     "paragraph": (distinct(0xAC00, 700) + "\n\n") * 8,
     "endless laughter": "ㅋ" * 3000,
@@ -35,6 +36,7 @@ ORDINARY = {
     "zeros": "[" + "0, " * 100 + "0]",
     "labels": "'odd', 'not odd', " * 12,
     "bare labels": "홀수, 짝수, " * 12,
+    "literals": "[" + "None, " * 20 + "None]",
     "rule": "제목\n" + "-" * 120,
     "laughter": "ㅋ" * 200,
     "syllables": "하하호호 " * 20,
@@ -85,6 +87,10 @@ def test_a_loop_under_a_counter_is_caught(line):
         "{n}번 학생이 이번 시험에서 받은 점수는 {datum}점입니다.",
         "| {n} | 아직 입력된 내용이 하나도 없습니다 |",
         "{n}월: 없음",
+        "{n}회차: 매월 25일에 100,000원을 자동이체로 납입합니다.",
+        "{n}일차: 팔굽혀펴기 {next}개를 하고 스트레칭으로 마무리",
+        "{n}주차: 교재의 {n}장을 읽고 연습 문제를 풉니다.",
+        "Day {n}: do {next} push-ups and stretch.",
     ],
 )
 def test_tables_and_data_are_no_loops(line):
@@ -93,6 +99,12 @@ def test_tables_and_data_are_no_loops(line):
 
 def test_a_series_can_be_asked_for():
     assert counted("{n}. " + SENTENCE, "이 문장을 30번 써 줘") is None
+    assert counted("{n}. " + SENTENCE, "1부터 30까지 번호를 붙여 줘") is None
+
+
+@pytest.mark.parametrize("question", ["2~3일 여행 팁", "10~20만 원대 선물", "이 문장을 3번 써 줘"])
+def test_another_range_asks_for_no_series(question):
+    assert counted("{n}. " + SENTENCE, question).endswith("under a counter")
 
 
 def test_findings_name_their_dialogues():

@@ -16,6 +16,8 @@ WRAPPERS = [
     "{}<|END_OF_TURN_TOKEN|>",
     "[|assistant|]{}[|endofturn|]",
     "{}<|im_end",
+    "{}<|",
+    "{}</s> <|",
     "{}assistant",
     "assistant\n\n{}",
     "GPT: {}",
@@ -34,6 +36,11 @@ RESIDUE = {
     f"{ANSWER}\nUSER: 왜?": "USER:",
     f"{ANSWER}\n\nHuman: 왜?": "Human:",
     f"{ANSWER}\n사용자: 왜?\nAI: 기압 때문입니다.": "사용자:",
+    f"{ANSWER}\nUser: hi\nAssistant: hello": "User:",
+    f"{ANSWER}\nAssistant: 또 물어보세요.": "Assistant:",
+    f"{ANSWER}user\n\n왜?": "user",
+    "JWT 토큰은 인증에 씁니다 <|im_end|> 그리고 서명이 붙습니다.": "<|im_end|>",
+    "좋은 태그는 여행 <unk> 맛집입니다.": "<unk>",
     f"{ANSWER}assistant\n\n또 물어보세요.": "assistant",
 }
 SOUND = [
@@ -51,6 +58,14 @@ SOUND = [
     ("문제를 내 줘", "### Input:\n1 2\n\n### Output:\n3"),
     ("파이프는?", "f <| x |> g 처럼 씁니다."),
     ("Who helps?", "Ask the shop assistant"),
+    ("파이프는?", "역방향 파이프는 <|"),
+    ("기본 계정은?", "아래와 같습니다.\nUser: root\n비밀번호는 설치할 때 정합니다."),
+    ("What is the login?", "Try these:\nUSER: admin\nPASS: admin"),
+    ("Who works there?", "Dentist: treats patients.\nAssistant: prepares the tools."),
+    ("Who works there?", "1. Dentist: treats patients.\n2. Assistant: prepares the tools."),
+    ("어디를 바꿔?", "설정에서 db.user\n값을 바꾸세요."),
+    ("모르는 말은?", "모델은 어휘에 없는 토큰을 모두 <unk> 하나로 바꿉니다."),
+    ("잘 자는 법을 묻는 대화를 써 줘", "User: 어떻게 자?\nAssistant: 불을 끄세요."),
 ]
 
 
@@ -84,3 +99,11 @@ def test_stripping_is_idempotent_and_independent_of_the_batch():
     assert residue.stripped(rows.with_columns(content=once)).equals(once)
     assert residue.stripped(rows[100:]).equals(once[100:])
     assert residue.stripped(turns()).is_empty()
+
+
+@pytest.mark.parametrize(
+    "question", ["면접 잘 보는 법 예시 보여줘", "대화를 잘하는 법을 적어줘", "Give me interview tips."]
+)
+@pytest.mark.parametrize(("asker", "answerer"), [("### User:", "### Assistant:"), ("Human:", "Assistant:")])
+def test_a_topic_asks_for_no_script(question, asker, answerer):
+    assert finding(residue.find, question, f"{ANSWER}\n\n{asker} 날씨는?\n{answerer} 맑습니다.") == asker
