@@ -26,6 +26,8 @@ def build(recipe: Recipe, names: Sequence[str], update: bool) -> None:
     for name, run in runs.items():
         if run.unchanged is not None:
             _print_funnel(run)
+        for remark in run.remarks:
+            say(remark)
         print_problems(name, _verdicts(run))
     _print_time(runs, launched)
     _conclude(runs, problems)
@@ -75,7 +77,9 @@ def _print_funnel(run: Run) -> None:
         else (build.key(line.stage), None, line.rows, how(line.stage))
         for line in manifest.funnel()
     ]
-    others = {"checks": [CHECKS], "writing the release": [RELEASE], "previews": [PREVIEWS], "in all": list(run.seconds)}
+    others = {"checks": [CHECKS], "writing the release": [RELEASE], "previews": [PREVIEWS]}
+    known = {build.dataset.name, CHECKS, RELEASE, PREVIEWS, *build.dataset.stages}
+    others |= {build.key(name): [name] for name in run.seconds if name not in known} | {"in all": list(run.seconds)}
     rows += [(label, None, None, took(*parts)) for label, parts in others.items()]
     print_table(labelled(build.dataset.name, build.sample), ["", "dropped", "rows", ""], rows)
     state = "Unchanged (reused)" if run.unchanged else "Released"

@@ -180,37 +180,58 @@ def diff(a: Path, b: Path, limit: int, as_json: bool, config: Path | None) -> No
     diffing.diff(_load_recipe(config, ()).catalog, a, b, limit=limit, as_json=as_json)
 
 
-def with_prompt_draw(command: Command) -> Command:
-    size = click.option(
-        "--size", type=click.IntRange(1), default=256, show_default=True, help="Eval sentences to draw."
-    )
-    return size(
-        click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of that draw.")(command)
-    )
+_DRAW_SEED = click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of that draw.")
 
 
 @han2han.command()
-@with_prompt_draw
+@click.option("--split", type=click.Choice(["eval", "train"]), default="eval", show_default=True)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["eval", "grpo", "sft"]),
+    help="For `score`, or for TRL's trainers.  [default: eval, or grpo for train]",
+)
+@click.option(
+    "--direction",
+    "directions",
+    type=click.Choice(["hangul_to_hanja", "hanja_to_hangul"]),
+    multiple=True,
+    help="Only this one.",
+)
+@click.option("--size", type=click.IntRange(1), help="Sentences to draw.  [default: 256 for `score`, or else all]")
+@_DRAW_SEED
 @with_recipe
-def prompts(recipe: "Recipe", size: int, seed: int) -> None:
-    """Print the evaluation prompts as JSON Lines: each drawn sentence in both directions."""
+def prompts(recipe: "Recipe", **options: Any) -> None:
+    """Print the pool's prompts as JSON Lines: each sentence in both directions."""
     from han2han_assets.cli import evaluating
 
-    evaluating.prompts(recipe, size=size, seed=seed)
+    evaluating.prompts(recipe, **options)
 
 
 @han2han.command()
-@click.argument("file", type=_PATH)
-@with_prompt_draw
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True), default="-")
+@with_recipe
+def baseline(recipe: "Recipe", file: Path) -> None:
+    """Answer the prompts in FILE, or on standard input, with a small model trained on the pool's train split."""
+    from han2han_assets.cli import evaluating
+
+    evaluating.baseline(recipe, file)
+
+
+@han2han.command()
+@click.argument("files", type=_PATH, nargs=-1, required=True, metavar="FILE...")
+@click.option("--size", type=click.IntRange(1), default=256, show_default=True, help="Eval sentences that were drawn.")
+@_DRAW_SEED
+@click.option("--by", type=click.Choice(["corpus", "decade"]), help="Also give the scores of each of these.")
+@click.option("--errors", "errors_to", type=_PATH, help="Write the wrong answers to a .csv, .jsonl or .parquet file.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown tables.")
 @click.option("--charset", help="FILE's encoding, if not UTF-8. Korean Excel writes cp949.")
 @click.option("--rows", help="The JSON key or the sheet that holds FILE's rows.")
 @with_recipe
-def score(
-    recipe: "Recipe", file: Path, size: int, seed: int, as_json: bool, charset: str | None, rows: str | None
-) -> None:
-    """Score a model's answers: FILE has each prompt's `id` with the model's `output`."""
-    from han2han_assets.cli import evaluating
+def score(recipe: "Recipe", files: tuple[Path, ...], charset: str | None, rows: str | None, **options: Any) -> None:
+    """Score answers, and compare several models': each FILE has each prompt's `id` with the model's `output`."""
+    from han2han_assets.cli import scoring
     from han2han_assets.inputs.pins import InputFile
     from han2han_assets.pipeline.file_keys import Format
 
@@ -218,7 +239,7 @@ def score(
         stated = Format(charset=charset, rows=rows)
     except ValueError:
         raise UserError(f"--charset: {charset} is no text encoding. Korean Excel writes cp949.") from None
-    evaluating.score(recipe, InputFile(path=file, **dict(stated)), size=size, seed=seed, as_json=as_json)
+    scoring.score(recipe, [InputFile(path=file, **dict(stated)) for file in files], **options)
 
 
 @han2han.command()

@@ -1,57 +1,68 @@
-"""`han2han prompts` and `han2han score`."""
+"""`han2han prompts` and `han2han baseline`."""
 
-import json
+import shutil
+import sys
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
 
-import click
+import polars as pl
 
-from han2han_assets.cli.terminal import errors, say
-from han2han_assets.datasets.pool.reader import column_reader
+from han2han_assets.cli.terminal import notify, progress_bars
 from han2han_assets.datasets.pool.recipe import PoolRecipe
-from han2han_assets.evaluation.answers import read_answers
-from han2han_assets.evaluation.metrics import METRICS, score_answers
-from han2han_assets.evaluation.prompts import DIRECTIONS, draw_prompts, eval_sentences
+from han2han_assets.errors import UserError
+from han2han_assets.evaluation.answers import read_prompts
+from han2han_assets.evaluation.baseline import answer
+from han2han_assets.evaluation.directions import DIRECTIONS
+from han2han_assets.evaluation.prompts import ASKED, FORMATS, draw_prompts, with_budget
+from han2han_assets.evaluation.released import ReleasedPool
 from han2han_assets.inputs.pins import InputFile
-from han2han_assets.pipeline.build import Build
 from han2han_assets.recipe import Recipe
-from han2han_assets.release.manifest import labelled
-from han2han_assets.text.tokenizer import Tokenizer, load_tokenizer
+
+EVAL_SIZE = 256
 
 
-def prompts(recipe: Recipe, *, size: int, seed: int) -> None:
-    build = recipe.released("pool")
-    drawn = draw_prompts(eval_sentences(build), _tokenizer(build), size, seed)
-    if build.sample:
-        say("Note: these prompts are from the synthetic sample.", "yellow", to=errors)
-    for prompt in drawn:
-        click.echo(json.dumps(prompt.row(), ensure_ascii=False).encode())  # UTF-8, whatever the locale
+def released_pool(recipe: Recipe) -> ReleasedPool:
+    section = cast(PoolRecipe, recipe.section("pool"))
+    return ReleasedPool.find(Path(recipe.out), section if section.model_fields_set or not recipe.sample else None)
 
 
-def score(recipe: Recipe, file: InputFile, *, size: int, seed: int, as_json: bool) -> None:
-    build = recipe.released("pool")
-    assert isinstance(build.section, PoolRecipe)
-    tokenizer, read = _tokenizer(build), column_reader(build.section.reader, build.section.readings)
-    drawn = draw_prompts(eval_sentences(build), tokenizer, size, seed)
-    scores = score_answers(drawn, read_answers(file, drawn), read, tokenizer.count)
-    if as_json:
-        click.echo(json.dumps({"size": size, "seed": seed, "sample": build.sample, "scores": scores}, indent=2))
-        return
-    rows = [
-        (way.title, *("-" if value is None else f"{value:.3f}" for value in scores[way.name].values()))
-        for way in DIRECTIONS
-    ]
-    say(labelled(f"{size:,} eval sentences, seed {seed}", build.sample), "bold")
-    _print_columns([("direction", *METRICS), *rows])
-    say("Han2Han's formulas are unpublished and may differ: see docs/evaluation.md.", "dim")
+def prompts(
+    recipe: Recipe, *, split: str, form: str | None, size: int | None, seed: int, directions: Sequence[str]
+) -> None:
+    pool, form = released_pool(recipe), form or {"train": "grpo", "eval": "eval"}[split]
+    size = size or (EVAL_SIZE if (form, split) == ("eval", "eval") else None)
+    drawn = draw_prompts(pool.split(split), size, seed, dict.fromkeys(directions or DIRECTIONS))
+    if form == "eval":
+        drawn = with_budget(drawn, pool.count_tokens)
+        if not pool.count_tokens:
+            notify("Note: the build's tokenizer is not at hand, so budgets count bytes. Name it in pool.tokenizer.")
+    if pool.sample:
+        notify("Note: these prompts are from the synthetic sample.")
+    _print(drawn.select(FORMATS[form]))
 
 
-def _print_columns(rows: Sequence[Sequence[str]]) -> None:
-    """Tighter than a ruled table, so that it fits 80 columns."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+def baseline(recipe: Recipe, file: Path) -> None:
+    pool = released_pool(recipe)
+    with TemporaryDirectory() as scratch:
+        if str(file) != "-":
+            asked = read_prompts(InputFile(path=file))
+        elif sys.stdin.isatty():
+            raise UserError("No prompts are given. Run: han2han prompts | han2han baseline > answers.jsonl")
+        else:
+            with (spooled := Path(scratch, "stdin.jsonl")).open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            try:
+                asked = read_prompts(InputFile(path=spooled))
+            except UserError as error:
+                raise UserError(str(error).replace(str(spooled), "Standard input")) from None
+    with progress_bars():
+        answered = answer(asked, pool.split("train"), pool.reader)
+    _print(answered.select("id", "direction", ASKED.alias("messages"), "output", "terminated"))
 
 
-def _tokenizer(build: Build) -> Tokenizer:
-    (pin,) = build.pins("tokenizer")
-    return load_tokenizer(pin)
+def _print(rows: pl.DataFrame) -> None:
+    """As JSON Lines in UTF-8, whatever the locale."""
+    for some in rows.iter_slices():
+        sys.stdout.buffer.write(some.write_ndjson().encode())

@@ -1,6 +1,7 @@
 """`han2han rows`."""
 
 import sys
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -21,8 +22,8 @@ _ON_SCREEN = 20
 def rows(
     recipe: Recipe, asset: str, *, dropped: bool, where: str | None, sample: int | None, seed: int, output: Path | None
 ) -> None:
-    if output and str(output) != "-" and output.suffix.lower() not in SUFFIXES:
-        raise UserError(f"{output} should end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")
+    if output and str(output) != "-":
+        require_writable(recipe, output)
     dataset, _, stage = asset.partition("/")
     recipe.known([dataset])
     found = OpenBuild(Path(recipe.out)).row_set(asset, dropped=dropped)
@@ -33,7 +34,6 @@ def rows(
         for batch in frames:
             sys.stdout.buffer.write(batch.write_ndjson().encode())
     elif output:
-        _refuse_overwriting(recipe, output)
         write_rows(output, frames)
         say(f"Wrote {output}: {counted}.", to=errors)
     else:
@@ -55,11 +55,13 @@ def _print(build: Build, row: dict[str, str | None]) -> None:
         say(f"  {reason} ({why})" if why else f"  {reason}", "red")
 
 
-def _refuse_overwriting(recipe: Recipe, output: Path) -> None:
-    """Raise if the file is one that a build reads or wrote, such as a list of exclusions that took time to make."""
-    target, out, named = output.resolve(), Path(recipe.out).resolve(), recipe.local_paths()
+def require_writable(recipe: Recipe, output: Path, also_read: Sequence[Path] = ()) -> None:
+    """Raise unless it names a table, and none that is read or was built, such as a list of exclusions."""
+    if output.suffix.lower() not in SUFFIXES:
+        raise UserError(f"{output} should end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")
+    target, out, named = output.resolve(), Path(recipe.out).resolve(), [*recipe.local_paths(), *map(str, also_read)]
     pinned = (Provenance.load(path) for path in out.glob(f"{WORK}/*/{HEAD}"))
     named += [str(pin.path) for each in pinned if each for pin in all_pins(each.inputs)]
     read = any(target == Path(name).resolve() or fnmatchcase(str(output.absolute()), name) for name in named)
     if output.exists() and (read or (target.parent != out and target.is_relative_to(out))):
-        raise UserError(f"{output} is an input or an output of a build, so it is not overwritten. Name another file.")
+        raise UserError(f"{output} is an input, or an output of a build, so it is not overwritten. Name another file.")

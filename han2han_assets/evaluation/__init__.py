@@ -1,1 +1,5 @@
-"""The pool card's evaluation protocol, without the model."""
+"""From a pool to a result: prompts, a reward, a baseline and scores."""
+
+from han2han_assets.evaluation.rewards import reward
+
+__all__ = ["reward"]

@@ -1,14 +1,18 @@
-"""Reads a model's answers: exactly one for each prompt."""
+"""Reads the files of an evaluation: prompts to answer, and a model's answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.evaluation.prompts import Prompt
+from han2han_assets.evaluation.directions import DIRECTIONS, last_turn
 from han2han_assets.inputs.headers import RawRow, field_names, no_column
-from han2han_assets.inputs.json_lines import well_formed
+from han2han_assets.inputs.json_lines import parsed_cell, well_formed
 from han2han_assets.inputs.pins import InputFile
 from han2han_assets.inputs.records import format_of, read_records
+from han2han_assets.text.chat import SYSTEM, USER
 
 OUTPUT_FIELDS = ("output", "answer", "response")
 
@@ -19,38 +23,89 @@ _ENDINGS = {
 }
 _SAME_DRAW = "Give `score` the --seed, --size and build (--config or --out) that `prompts` had."
 
-
-@dataclass(frozen=True)
-class Answer:
-    output: str
-    terminated: bool | None = None  # None where the file does not say
+_PROMPT_FIELDS = ("messages", "prompt")
 
 
-def read_answers(file: InputFile, prompts: Sequence[Prompt]) -> list[Answer]:
-    """In the order of the prompts."""
+def read_prompts(file: InputFile) -> pl.DataFrame:
+    """Return the `id`, `direction` and `input` of what `han2han prompts` wrote, and nothing else of it."""
+    rows, by_system = [], {way.system: name for name, way in DIRECTIONS.items()}
+    for line, record in read_records(file, ["id", "direction", *_PROMPT_FIELDS]):
+        with _in_row(file, line):
+            if (text := last_turn(prompt := _prompt(record), USER)) is None:
+                raise UserError("no user turn in `messages` or `prompt`. Give it what `han2han prompts` writes.")
+            if (
+                name := str(record.get("direction") or by_system.get(last_turn(prompt, SYSTEM) or ""))
+            ) not in DIRECTIONS:
+                raise UserError(f"`direction` should be {' or '.join(DIRECTIONS)}.")
+            rows.append((_id(file, record), name, well_formed(text)))
+    return pl.DataFrame(rows, ["id", "direction", "input"], orient="row")
+
+
+def read_answers(file: InputFile, prompts: pl.DataFrame) -> pl.DataFrame:
+    """Return the prompts with `output` and `terminated`. Each of a direction has one answer, or none has."""
     if not (path := file.path).is_file():
         raise UserError(f"{path} is not a file. Save the model's answers in one, and name it.")
-    unit = "row" if file.rows or format_of(file) in ("json", "parquet") else "line"
-    ids = {prompt.id for prompt in prompts}
-    answers: dict[str, Answer] = {}
-    lines: dict[str, int] = {}
-    for line, record in read_records(file, ["id", *OUTPUT_FIELDS, *_ENDINGS]):
-        try:
-            id_ = _id(file, record)
-            if id_ not in ids:
-                raise UserError(f"the id {id_[:40]} is not among the {len(ids):,} prompts. {_SAME_DRAW}")
-            if id_ in answers:
-                raise UserError(f"the id {id_} is answered in {unit} {lines[id_]} too. Keep one answer for each id.")
-            answers[id_], lines[id_] = Answer(_output(file, record), _terminated(record)), line
-        except UserError as error:
-            raise UserError(f"{path}, {unit} {line}: {error}") from None
-    if missing := [(line, prompt.id) for line, prompt in enumerate(prompts, 1) if prompt.id not in answers]:
-        line, id_ = missing[0]
+    known = {prompt["id"]: prompt for prompt in prompts.iter_rows(named=True)}
+    rows, lines = [], dict[str, int]()
+    for line, record in read_records(file, ["id", "reference", *_PROMPT_FIELDS, *OUTPUT_FIELDS, *_ENDINGS]):
+        with _in_row(file, line):
+            if (id_ := _id(file, record)) not in known:
+                raise UserError(f"the id {id_[:40]} is not among the {len(known):,} prompts. {_SAME_DRAW}")
+            if lines.setdefault(id_, line) != line:
+                raise UserError(
+                    f"the id {id_} is answered in {_unit(file)} {lines[id_]} too. Keep one answer for each id."
+                )
+            _require_same_prompt(record, known[id_])
+            rows.append((id_, _output(file, record), _terminated(record)))
+    answers = pl.DataFrame(rows, {"id": pl.String, "output": pl.String, "terminated": pl.Boolean}, orient="row")
+    answered = prompts.with_row_index("line", 1).join(answers, on="id", how="left", maintain_order="left")
+    answered = answered.filter(pl.col("output").is_not_null().any().over("direction"))
+    if (missing := answered.filter(pl.col("output").is_null())).height:
+        id_, line = missing.select("id", "line").row(0)
         raise UserError(
-            f"{path} has no answer to {len(missing):,} of the {len(ids):,} prompts; the first is {id_}, line {line} of "
-            f'`han2han prompts`.\nAnswer each one, with "output": "" where the model gave nothing. {_SAME_DRAW}'
+            f"{path} has no answer to {missing.height:,} of the {answered.height:,} prompts; the first is {id_}, line "
+            f'{line} of `han2han prompts`.\nAnswer each one, with "output": "" where the model gave nothing. '
+            + _SAME_DRAW
         )
-    return [answers[prompt.id] for prompt in prompts]
+    return answered.drop("line")
+
+
+@contextmanager
+def _in_row(file: InputFile, line: int) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{file.path}, {_unit(file)} {line}: {error}") from None
+
+
+def _unit(file: InputFile) -> str:
+    return "row" if file.rows or format_of(file) in ("json", "parquet") else "line"
+
+
+def _prompt(record: RawRow) -> object:
+    cell = next((record[name] for name in _PROMPT_FIELDS if record.get(name)), None)
+    return turns if isinstance(turns := parsed_cell(cell), list) else cell
+
+
+def _require_same_prompt(record: RawRow, ours: RawRow) -> None:
+    """An id stands for the mixed-script sentence, so another reader or instruction keeps it."""
+
+    def plain(text: object) -> str:
+        return " ".join(unicodedata.normalize("NFC", str(text)).split())
+
+    theirs = _prompt(record)
+    stated = {
+        "user turn": (last_turn(theirs, USER), ours["input"]),
+        "system turn": (last_turn(theirs, SYSTEM), DIRECTIONS[ours["direction"]].system),
+        "`reference`": (record.get("reference") or None, ours["reference"]),
+    }
+    differing = [name for name, (found, due) in stated.items() if found is not None and plain(found) != plain(due)]
+    differing += ["prompt"] if isinstance(theirs, str) and plain(ours["input"]) not in plain(theirs) else []
+    if differing:
+        raise UserError(
+            f"its {differing[0]} differs from this build's prompt {ours['id']}. "
+            "Score it against the build that gave the prompts, or ask the model again."
+        )
 
 
 def _id(file: InputFile, record: RawRow) -> str:

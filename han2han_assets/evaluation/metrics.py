@@ -1,72 +1,44 @@
-"""The card's metrics, as docs/evaluation.md defines them."""
+"""Each answer's metrics, as docs/evaluation.md defines them."""
 
-import unicodedata
-from collections.abc import Callable, Sequence
-from statistics import fmean
-
+import numpy as np
 import polars as pl
 
-from han2han_assets.evaluation.alignment import align
-from han2han_assets.evaluation.answers import Answer
-from han2han_assets.evaluation.prompts import DIRECTIONS, Prompt
+from han2han_assets.evaluation.alignment import align, targets
+from han2han_assets.evaluation.directions import TO_HANJA
+from han2han_assets.evaluation.prompts import ColumnFunction
+from han2han_assets.korean.reading import HANJA
+from han2han_assets.korean.scripts import WHITESPACE
 
-METRICS = ("terminates", "hanja_recall", "reading_recall", "round_trip", "exact")
+OF_A_SENTENCE = ("terminates", "hanja_recall", "reading_recall", "round_trip", "exact", "hanja_precision")
 MAX_LENGTH_RATIO = 8  # past this many times its reference's length, an answer is only counted
 
-Scores = dict[str, float | None]  # None where a metric does not apply
-ColumnFunction = Callable[[pl.Series], pl.Series]
 
+def score_answers(answered: pl.DataFrame, read: ColumnFunction, count_tokens: ColumnFunction | None) -> pl.DataFrame:
+    """Add the metrics to prompts that have their `output` and `terminated`. One that does not apply is null."""
+    outputs = answered["output"].str.strip_chars(WHITESPACE)
+    heads = outputs.str.head(MAX_LENGTH_RATIO * answered["reference"].str.len_chars())
+    excess = (outputs.str.len_chars() - heads.str.len_chars()).cast(pl.Int64)
+    texts = answered["input"], answered["reference"], heads, read(answered["reference"]), read(heads)
+    given, wanted, written, wanted_sound, sound = (each.str.normalize("NFC") for each in texts)
 
-def score_answers(
-    prompts: Sequence[Prompt], answers: Sequence[Answer], read: ColumnFunction, count_tokens: ColumnFunction
-) -> dict[str, Scores]:
-    """For each direction, each metric's mean over the sentences."""
-    outputs = [answer.output.strip() for answer in answers]
-    heads = [
-        output[: MAX_LENGTH_RATIO * len(prompt.reference)] for prompt, output in zip(prompts, outputs, strict=True)
-    ]
-    readings = _apply(read, heads)
-    wanted_readings = _apply(read, [prompt.reference for prompt in prompts])
-    tokens = _apply(count_tokens, [answer.output if answer.terminated is None else "" for answer in answers])
+    due = list(map(targets, given, wanted))
+    _, insertions, hits = map(pl.Series, align(wanted.to_list(), written.to_list(), due))
+    count = pl.Series([np.count_nonzero(mask) for mask in due])
+    recall = pl.when(count > 0).then(hits / (count + insertions + excess))
+    hanja = outputs.str.count_matches(HANJA).cast(pl.Int64) - given.str.count_matches(HANJA)
+    longer = pl.max_horizontal(wanted_sound.str.len_chars(), sound.str.len_chars(), 1)
+    edits = pl.Series(align(wanted_sound.to_list(), sound.to_list()).edits)
 
-    def of(index: int) -> Scores:
-        prompt, terminated, head = prompts[index], answers[index].terminated, _nfc(heads[index])
-        reference, excess = _nfc(prompt.reference), len(outputs[index]) - len(heads[index])
-        return {
-            "terminates": tokens[index] < prompt.max_new_tokens if terminated is None else terminated,
-            prompt.direction.recall: recall(_nfc(prompt.input), reference, head, excess),
-            "round_trip": similarity(_nfc(wanted_readings[index]), _nfc(readings[index]), excess),
-            "exact": head == reference and not excess,
-        }
-
-    return {
-        way.name: _means([of(index) for index, prompt in enumerate(prompts) if prompt.direction == way])
-        for way in DIRECTIONS
-    }
-
-
-def recall(given: str, reference: str, answer: str, excess: int = 0) -> float | None:
-    """The share of the characters to convert that were converted rightly. Each inserted one counts as a miss."""
-    targets = {position for position, (old, new) in enumerate(zip(given, reference, strict=False)) if old != new}
-    if not targets:
-        return None
-    aligned = align(reference, answer, targets)
-    return aligned.hits / (len(targets) + aligned.insertions + excess)
-
-
-def similarity(reference: str, answer: str, excess: int = 0) -> float:
-    """One less the edit distance as a share of the longer text."""
-    return 1 - (align(reference, answer).edits + excess) / (max(len(reference), len(answer), 1) + excess)
-
-
-def _means(sentences: Sequence[Scores]) -> Scores:
-    values = {name: [value for each in sentences if (value := each.get(name)) is not None] for name in METRICS}
-    return {name: fmean(found) if found else None for name, found in values.items()}
-
-
-def _apply(function: ColumnFunction, texts: Sequence[str]) -> pl.Series:
-    return function(pl.Series(texts, dtype=pl.String))
-
-
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    terminates = pl.col("terminated")
+    if count_tokens and answered["terminated"].has_nulls():
+        unsaid = answered.select(pl.when(terminates.is_null()).then("output").otherwise(pl.lit(""))).to_series()
+        terminates = terminates.fill_null(pl.col("max_new_tokens") > count_tokens(unsaid))
+    to_hanja = pl.col("direction") == TO_HANJA.name
+    return answered.with_columns(
+        terminates=terminates,
+        hanja_recall=pl.when(to_hanja).then(recall),
+        reading_recall=pl.when(~to_hanja).then(recall),
+        round_trip=1 - pl.lit(edits + excess) / (longer + excess),
+        exact=(written == wanted) & (excess == 0),
+        hanja_precision=pl.when(to_hanja, (hanja > 0) | (hits > 0)).then(hits / pl.max_horizontal(hanja, hits)),
+    ).cast(dict.fromkeys(OF_A_SENTENCE, pl.Float64))

@@ -1,76 +1,57 @@
-"""The evaluation prompts: eval sentences drawn by seed, each in both directions."""
+"""Sentences as prompts, each in both directions, and the forms in which prompts are written."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
 from han2han_assets.errors import UserError
-from han2han_assets.pipeline.build import Build
-from han2han_assets.release.manifest import Manifest
-from han2han_assets.storage.files import sha256_of
-from han2han_assets.text.chat import SYSTEM, USER
+from han2han_assets.evaluation.directions import DIRECTIONS
+from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, turn
 from han2han_assets.text.draws import draw_order
-from han2han_assets.text.tokenizer import Tokenizer
+
+ColumnFunction = Callable[[pl.Series], pl.Series]
+
+_asked = [
+    turn(SYSTEM, pl.col("direction").replace_strict({name: way.system for name, way in DIRECTIONS.items()})),
+    turn(USER, pl.col("input")),
+]
+ASKED = pl.concat_list(_asked)
+FORMATS: dict[str, list[str | pl.Expr]] = {
+    "eval": ["id", "direction", ASKED.alias("messages"), "reference", "max_new_tokens"],
+    "grpo": [ASKED.alias("prompt"), "reference", "direction", "id"],
+    "sft": [pl.concat_list(*_asked, turn(ASSISTANT, pl.col("reference"))).alias("messages"), "direction", "id"],
+}
 
 
-@dataclass(frozen=True)
-class Direction:
-    name: str
-    title: str
-    system: str
-    given: str  # the column that the model sees
-    wanted: str  # the column that it should write
-    recall: str  # what its recall is called
+def draw_prompts(
+    sentences: pl.DataFrame, size: int | None = None, seed: int = 0, directions: Iterable[str] = DIRECTIONS
+) -> pl.DataFrame:
+    """Return each prompt's `id`, `direction`, `input` and `reference`, with its sentence's origin.
 
-
-TO_HANJA = Direction(
-    "hangul_to_hanja", "Hangul to Hanja", "한글을 한자로 전사하시오:", "transcription", "target", "hanja_recall"
-)
-TO_HANGUL = Direction(
-    "hanja_to_hangul", "Hanja to Hangul", "한자를 한글로 전사하시오:", "target", "transcription", "reading_recall"
-)
-DIRECTIONS = (TO_HANJA, TO_HANGUL)
-
-
-@dataclass(frozen=True)
-class Prompt:
-    id: str
-    direction: Direction
-    input: str
-    reference: str
-    max_new_tokens: int
-
-    def row(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "direction": self.direction.name,
-            "messages": [{"role": SYSTEM, "content": self.direction.system}, {"role": USER, "content": self.input}],
-            "reference": self.reference,
-            "max_new_tokens": self.max_new_tokens,
-        }
-
-
-def eval_sentences(build: Build) -> pl.DataFrame:
-    """The released eval split."""
-    files = Manifest.of(build.out, build.dataset).files
-    (name,) = (name for name, file in files.items() if file.split == "eval")
-    path = build.out / build.dataset.folder / name
-    if not path.is_file() or sha256_of(path) != files[name].sha256:
-        raise UserError(f"{path} is edited or missing. Run `han2han build pool` to restore it.")
-    return pl.read_parquet(path.read_bytes())
-
-
-def draw_prompts(sentences: pl.DataFrame, tokenizer: Tokenizer, size: int, seed: int) -> list[Prompt]:
-    """A smaller draw is the start of a larger one."""
-    if size > sentences.height:
-        raise UserError(f"The eval split has {sentences.height:,} sentences. Use --size {sentences.height} or less.")
+    They are in the seed's order, so a smaller draw is the start of a larger one.
+    """
+    if size and size > sentences.height:
+        raise UserError(f"The split has {sentences.height:,} sentences. Use --size {sentences.height} or less.")
     ids = pl.Series("id", [hashlib.sha256(target.encode()).hexdigest()[:16] for target in sentences["target"]])
-    drawn = sentences.with_columns(ids)[draw_order(ids, seed).head(size)]
-    tokens = {way: tokenizer.count(drawn[way.given]) for way in DIRECTIONS}
-    return [
-        Prompt(f"{row['id']}-{way.name}", way, row[way.given], row[way.wanted], 2 * tokens[way][index] + 8)
-        for index, row in enumerate(drawn.iter_rows(named=True))
-        for way in DIRECTIONS
-    ]
+    drawn = sentences.with_columns(ids)[draw_order(ids, seed)[:size]].with_row_index()
+    each = (
+        drawn.select(
+            "index",
+            pl.col("id") + f"-{way.name}",
+            direction=pl.lit(way.name),
+            input=way.given,
+            reference=way.wanted,
+            okhc_id="okhc_id",
+            corpus="corpus",
+            year="year",
+        )
+        for way in map(DIRECTIONS.__getitem__, directions)
+    )
+    return pl.concat(each).sort("index", maintain_order=True).drop("index")
+
+
+def with_budget(prompts: pl.DataFrame, count_tokens: ColumnFunction | None) -> pl.DataFrame:
+    """Add the card's `max_new_tokens`. Without a tokenizer, each byte counts as a token."""
+    tokens = count_tokens(prompts["input"]) if count_tokens else prompts["input"].str.len_bytes()
+    return prompts.with_columns(max_new_tokens=2 * tokens + 8)

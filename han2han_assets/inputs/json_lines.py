@@ -1,8 +1,10 @@
 """Parses JSON Lines with Polars, and finds the line at fault when that fails."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +71,14 @@ def decode_object(path: Path, line: int, text: str) -> dict[str, Any]:
     if not isinstance(row := decode(path, line, text.rstrip()), dict):
         raise bad_line(path, line, "not a JSON object. Write one object on each line.")
     return row
+
+
+def parsed_cell(value: object) -> object:
+    """Return what a cell holds as JSON or, as pandas writes it, as a Python literal; or else the cell."""
+    for parse in (DECODER.decode, ast.literal_eval) if isinstance(value, str) else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(str(value))
+    return value
 
 
 def well_formed(text: str) -> str:

@@ -67,7 +67,8 @@ class OpenBuild:
             for name, (_, each) in self._releases().items()
             for stage in (*(s.name for s in each.stages), RELEASE)
         ]
-        latest = sorted(self.out.glob(str(latest_path(Path(WORK, "*"), "*"))))
+        patterns = latest_path(Path(WORK, "*"), "*"), frame_path(Path(), "*/*")
+        latest = [path for pattern in patterns for path in sorted(self.out.glob(str(pattern)))]
         return list(dict.fromkeys([*keys, *(f"{path.parent.name}/{path.name.partition('.')[0]}" for path in latest)]))
 
     def rows(self, asset: str) -> pl.DataFrame:
@@ -88,10 +89,12 @@ class OpenBuild:
             choice = f"{close} It has: {', '.join(assets)}." if assets else " Run `han2han build`."
             raise UserError(f"{self.out} has no asset {asset}.{choice}")
         dataset, name = asset.split("/")
-        if name == RELEASE:
+        if name == RELEASE or frame_path(self.out, asset).exists():
             if dropped:
                 raise UserError(f"{asset} drops no rows. Name one of the stages before it.")
-            return self._released(dataset)
+            return _held(
+                self._released(dataset) if name == RELEASE else pl.read_parquet(frame_path(self.out, asset), glob=False)
+            )
         table = self._table(dataset, name)
         return _dropped_from(table) if dropped else RowSet(len(table), table.columns, table.take)
 
@@ -110,15 +113,23 @@ class OpenBuild:
         layouts = {each: declared.layout_of(stage) for each, stage in declared.stages.items()} if declared else {}
         return Tables(self.out / WORK / dataset, provenance.fingerprints.__getitem__, layouts, refusal).open(name)
 
-    def _released(self, dataset: str) -> RowSet:
+    def _released(self, dataset: str) -> pl.DataFrame:
         folder, manifest = self._releases()[dataset]
         frames = []
         for name, file in ((name, file) for name, file in manifest.files.items() if file.split):
             if not (folder / name).is_file() or sha256_of(folder / name) != file.sha256:
                 raise UserError(f"{folder / name} is edited or missing. Run `han2han build {dataset}` to restore it.")
             frames += [rows.with_columns(split=pl.lit(file.split)) for rows in read_back(folder / name)]
-        rows = pl.concat(frames or [pl.DataFrame(schema={"split": pl.String})], how="diagonal_relaxed")
-        return RowSet(rows.height, rows.columns, lambda numbers, columns: rows.select(columns)[numbers])
+        return pl.concat(frames or [pl.DataFrame(schema={"split": pl.String})], how="diagonal_relaxed")
+
+
+def frame_path(out: Path, asset: str) -> Path:
+    """Return where an asset that is no stage keeps its rows."""
+    return out / WORK / f"{asset}.parquet"
+
+
+def _held(rows: pl.DataFrame) -> RowSet:
+    return RowSet(rows.height, rows.columns, lambda numbers, columns: rows.select(columns)[numbers])
 
 
 def open_build(out: str | PathLike[str] = "data") -> OpenBuild:

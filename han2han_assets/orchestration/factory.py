@@ -11,6 +11,7 @@ import dagster as dg
 
 from han2han_assets.errors import UserError
 from han2han_assets.orchestration.assets import assets_of, checks_of
+from han2han_assets.orchestration.baseline import baseline_of
 from han2han_assets.orchestration.resources import OUTPUT, OutputFolder, resources_of
 from han2han_assets.orchestration.run import Run
 from han2han_assets.pipeline.build import Build
@@ -56,7 +57,7 @@ def job_of(recipe: Recipe, runs: Mapping[str, Run], name: str, selection: dg.Ass
 
 def _definitions(builds: Sequence[Build], resources: Mapping[str, object], jobs: Sequence[Any]) -> dg.Definitions:
     return dg.Definitions(
-        assets=[asset for build in builds for asset in assets_of(build)],
+        assets=[asset for build in builds for asset in (*assets_of(build), *baseline_of(build))],
         asset_checks=[checks for build in builds for checks in checks_of(build)],
         jobs=jobs,
         resources=resources,

@@ -16,12 +16,13 @@ from pydantic import BaseModel
 
 from han2han_assets.datasets.catalog import DATASETS
 from han2han_assets.errors import UserError
-from han2han_assets.inspection.builds import OpenBuild
+from han2han_assets.inspection.builds import OpenBuild, frame_path
 from han2han_assets.orchestration.run import Run
 from han2han_assets.pipeline.build import HEAD, Build
 from han2han_assets.pipeline.provenance import Provenance
 from han2han_assets.recipe import Recipe
 from han2han_assets.release.write import inputs_of
+from han2han_assets.storage.files import atomic
 from han2han_assets.storage.store import WORK, exclusive
 
 OUTPUT = "output"
@@ -29,7 +30,7 @@ _TOP_KEYS = {"out", "cluster", "sample"}
 
 
 class OutputFolder(dg.IOManager):
-    """Loads an asset as a Polars frame. Stages store their own rows, so it writes nothing."""
+    """Loads an asset as a Polars frame. Stages store their own rows, so it writes only those of other assets."""
 
     def __init__(self, recipe: Recipe, runs: Sequence[Run] = ()) -> None:
         self.recipe, self.runs = recipe, list(runs)
@@ -41,7 +42,9 @@ class OutputFolder(dg.IOManager):
             _ = run.preflight
 
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
-        pass
+        if isinstance(obj, pl.DataFrame):
+            with atomic(frame_path(Path(self.recipe.out), context.asset_key.to_user_string())) as temporary:
+                obj.write_parquet(temporary)
 
     def load_input(self, context: dg.InputContext) -> pl.DataFrame | pl.LazyFrame:
         out, lazy = Path(self.recipe.out), context.dagster_type.typing_type is pl.LazyFrame

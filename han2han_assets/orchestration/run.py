@@ -34,11 +34,12 @@ class Run:
     judged: dict[str, list[Verdict]] = field(default_factory=dict)
     recalled: set[str] = field(default_factory=set)  # the stages whose verdicts are an earlier build's
     seconds: dict[str, float] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)  # what downstream assets have found
     unchanged: bool | None = None  # whether the release was there already, once it is made
 
     @cached_property
     def preflight(self) -> Pinning:
-        with self._working_on(self.build.dataset.name):
+        with self.working_on(self.build.dataset.name):
             refuse_mixing(self.build.out, self.build.dataset.name, self.build.sample)
             return Pinning(self.build, update=self.update)
 
@@ -48,12 +49,12 @@ class Run:
 
     def pin(self) -> Provenance:
         pinning = self.preflight
-        with self._working_on(self.build.dataset.name):
+        with self.working_on(self.build.dataset.name):
             return pinning.pin()
 
     def stage(self, name: str) -> Built:
         build, stage = self.build, self.build.dataset.stages[name]
-        with self._working_on(name):
+        with self.working_on(name):
             try:
                 self.built[name] = run_stage(build, stage, self.cluster)
             except TooFewRowsError as error:
@@ -65,7 +66,7 @@ class Run:
 
     def preview(self, stage: str) -> DisplayRows:
         redact = self.build.dataset.redact
-        with self._working_on(PREVIEWS):
+        with self.working_on(PREVIEWS):
             memo = Memo.of(self.build, stage, "preview", [Declared.of(redact)] if redact else [])
             if not (self.build.dataset.reuse and (found := memo.recall())):
                 memo.keep(found := Remembered(preview=preview_of(self.build, self.build.table(stage))))
@@ -86,14 +87,14 @@ class Run:
         with plain_errors():
             stages = [build.table(name).name for name in build.dataset.stages]
         verdicts = [verdict for name in stages for verdict in self._judge(build, name)]
-        with self._working_on(RELEASE):
+        with self.working_on(RELEASE):
             self.unchanged = release(build, verdicts)
         return self.unchanged
 
     def _judge(self, build: Build, asset: str) -> list[Verdict]:
         if build is self.build and asset in self.judged:
             return self.judged[asset]
-        with self._working_on(CHECKS):
+        with self.working_on(CHECKS):
             verdicts, recalled = standing_verdicts(build, asset, checks_on(build.dataset, asset))
         self.recalled |= {asset} if recalled else set()
         if build is self.build:
@@ -101,7 +102,7 @@ class Run:
         return verdicts
 
     @contextmanager
-    def _working_on(self, name: str) -> Iterator[None]:
+    def working_on(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
         with plain_errors():
             yield

@@ -1,23 +1,31 @@
 from functools import cache
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from han2han_assets.evaluation.alignment import align
-from han2han_assets.evaluation.answers import Answer
-from han2han_assets.evaluation.metrics import recall, score_answers
-from han2han_assets.evaluation.prompts import TO_HANGUL, TO_HANJA, Prompt
+from han2han_assets.evaluation.directions import TO_HANGUL, TO_HANJA
+from han2han_assets.evaluation.estimates import differences, estimates
+from han2han_assets.evaluation.metrics import OF_A_SENTENCE, score_answers
 from han2han_assets.korean.reading import transcribe, transcribe_column
 
 MIXED, HANGUL = "朝鮮의 新聞이다.", "조선의 신문이다."
 
 
-def scored(output, way=TO_HANJA, mixed=MIXED):
+def scored_rows(outputs, way=TO_HANJA, mixed=MIXED):
     forms = {"target": mixed, "transcription": transcribe(mixed)}
-    prompt = Prompt("id", way, forms[way.given], forms[way.wanted], 26)
-    scores = score_answers([prompt], [Answer(output)], transcribe_column, lambda texts: texts.str.len_chars())
-    return [value for value in scores[way.name].values() if value is not None]
+    prompt = {"direction": way.name, "input": forms[way.given], "reference": forms[way.wanted], "max_new_tokens": 26}
+    rows = pl.DataFrame([prompt | {"output": output} for output in outputs])
+    rows = rows.with_columns(terminated=pl.lit(None, pl.Boolean), okhc_id=pl.int_range(pl.len()))
+    return score_answers(rows, transcribe_column, lambda texts: texts.str.len_chars())
+
+
+def scored(output, way=TO_HANJA, mixed=MIXED):
+    """The card's metrics that apply."""
+    return [value for value in scored_rows([output], way, mixed).select(OF_A_SENTENCE[:5]).row(0) if value is not None]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +62,7 @@ def test_a_runaway_answer_is_counted_in_full():
 
 
 def test_nothing_to_convert_has_no_recall():
-    assert recall("가", "가", "가") is None
+    assert scored_rows(["가"], mixed="가")["hanja_recall"].item() is None
 
 
 @given(
@@ -80,5 +88,25 @@ def test_alignment_matches_its_definition(reference, answer, marked):
             steps.append(((not equal, 0, -(equal and i in marked)), best(i + 1, j + 1)))
         return min((tuple(map(sum, zip(*step, strict=True))) for step in steps), default=(0, 0, 0))
 
-    edits, insertions, hits = align(reference, answer, marked)
+    marks = [np.isin(np.arange(len(reference)), list(marked)), np.ones(9, bool)]
+    edits, insertions, hits = (each[0] for each in align([reference, "a" * 9], [answer, "b" * 12], marks))
     assert (edits, insertions, -hits) == best(0, 0)
+
+
+@pytest.mark.parametrize(
+    ("output", "precision", "f1"),
+    [(MIXED, 1, 1), ("朝鮮의 신문이다.", 1, 2 / 3), ("朝鮮義 新聞以多.", 4 / 7, 8 / 11), (HANGUL, 0, 0)],
+)
+def test_converting_more_costs_precision(output, precision, f1):
+    found = estimates(scored_rows([output]))
+    assert (found["hanja_precision"].value, found["hanja_f1"].value) == pytest.approx((precision, f1))
+    assert found["hanja_f1"].interval is None
+
+
+def test_intervals_follow_documents_and_differences_are_paired():
+    apart = scored_rows([MIXED] * 200 + [HANGUL] * 200)
+    low, high = estimates(apart)["exact"].interval
+    assert (low, high) == pytest.approx((0.451, 0.549), abs=0.006)  # 0.5 ± 1.96 * sqrt(0.25 / 400)
+    together = apart.with_columns(okhc_id=pl.col("okhc_id") // 25)
+    assert estimates(together)["exact"].interval == (0.25, 0.75)  # the binomial quantiles of 16 documents
+    assert differences(together, together)["exact"] == (0, (0, 0))

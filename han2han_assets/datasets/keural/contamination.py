@@ -26,7 +26,7 @@ _ASKS = r"[?？]\W*$|(?:시오|하라|해라|줘)\W*$"
 class _Benchmark:
     def __init__(self, file: Pin, masks: Collection[str]) -> None:
         items = items_of(file)
-        # The dialogues are repaired and masked by now, so an item with an entity or a phone number must be found so too.
+        # The dialogues are repaired and masked by now, so each item is looked for in those forms too.
         for repair in repairs(Rules()).values():
             repaired = items.with_columns(_as_turns(repair, items[name]) for name in ("text", "own"))
             items = pl.concat([items, repaired]).unique(maintain_order=True)

@@ -3,18 +3,16 @@
 A row that cannot be used becomes a turn whose role is a `Flaw`, so that a later filter drops and counts it.
 """
 
-import ast
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
 from han2han_assets.datasets.keural.recipe import Reading
 from han2han_assets.inputs.headers import ODD, RawRow, folded, no_column, quotable
-from han2han_assets.inputs.json_lines import DECODER, lookup
+from han2han_assets.inputs.json_lines import lookup, parsed_cell
 from han2han_assets.inputs.lines import bad_line
 from han2han_assets.inputs.pins import InputFile
 from han2han_assets.inputs.records import RawRows, format_of, read_records
@@ -130,7 +128,7 @@ class _Layout:
 
     def _preamble(self, record: RawRow, turns: Turns) -> Turns:
         """Return the `system` text beside the turns, and an Alpaca row's `history` of earlier exchanges."""
-        history = _parsed(record.get("history")) or [] if self.source.layout == "alpaca" else []
+        history = parsed_cell(record.get("history")) or [] if self.source.layout == "alpaca" else []
         if not isinstance(history, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in history):
             raise _OddRowError("`history` is not a list of [instruction, answer] pairs.")
         earlier = [(role, _text(text)) for pair in history for role, text in zip((USER, ASSISTANT), pair, strict=True)]
@@ -140,7 +138,7 @@ class _Layout:
     def _side(self, value: object, role: str) -> Turns:
         """Return the turns of a cell that holds a text, a turn or a list of turns."""
         if isinstance(value, str) and (written := _WRITTEN_TURNS.match(value)) and (self._all_text or written[1]):
-            if isinstance(value := _parsed(value), str):
+            if isinstance(value := parsed_cell(value), str):
                 raise _OddRowError("a cell holds turns that do not parse.")
         elif isinstance(value, str) and value.startswith("\n\nHuman:"):
             _, *pieces = _TRANSCRIPT.split(value)
@@ -158,7 +156,7 @@ class _Layout:
         ]
 
     def _turn_list(self, value: object, column: str) -> Turns:
-        if isinstance(turns := _parsed(value) or [], str):
+        if isinstance(turns := parsed_cell(value) or [], str):
             raise _OddRowError(f"`{column}` is text, but not a JSON list of turns.")
         return [each for turn in _objects(turns, column) for each in self.turn(turn)]
 
@@ -204,7 +202,7 @@ def _marks(record: RawRow) -> Turns:
         (Flaw.BAD_LABEL, key) for key, is_bad in (("label", label), ("kto_tag", _is_zero)) if is_bad(record.get(key))
     ]
     flaws += [(Flaw.ZERO_WEIGHT, "")] if _is_zero(record.get("weight")) else []
-    return [*flaws, *((Flaw.NOT_TEXT, key) for key in _MEDIA if _parsed(record.get(key)))]
+    return [*flaws, *((Flaw.NOT_TEXT, key) for key in _MEDIA if parsed_cell(record.get(key)))]
 
 
 def _oasst(layout: _Layout, records: RawRows, max_turns: int) -> Dialogues:
@@ -246,14 +244,6 @@ def _first_of(record: RawRow, names: Iterable[str]) -> Any:
 def _objects(value: object, name: str) -> list[RawRow]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise _OddRowError(f"`{name}` is not a list of turns.")
-    return value
-
-
-def _parsed(value: object) -> object:
-    """Return what a cell holds as JSON or, as pandas writes it, as a Python literal; or else the cell."""
-    for parse in (DECODER.decode, ast.literal_eval) if isinstance(value, str) else ():
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return parse(str(value))
     return value
 
 

@@ -163,6 +163,8 @@ class PoolRecipe(Section):
     """A sentence whose 4-grams are this like an eval sentence's stays out of train."""
     seed: Whole = 0
     """Seed of the document order."""
+    baseline: bool = False
+    """Add the asset pool/baseline, which trains a small model on train and scores it on eval."""
 
     def portable(self, sample: bool = False) -> dict[str, Any]:
         keys = super().portable(sample)

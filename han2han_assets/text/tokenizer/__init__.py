@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 import tokenizers
@@ -18,10 +19,15 @@ _BATCH_TEXTS = 4096
 
 class Tokenizer:
     def __init__(self, definition: str) -> None:
-        tokenizer = tokenizers.Tokenizer.from_str(definition)
+        tokenizer: Any = tokenizers.Tokenizer.from_str(definition)
         # A file's own truncation or padding would falsify counts.
-        tokenizer.truncation = tokenizer.padding = None
-        self._compiled = tokenizer.compile()
+        if tokenizers.__version__.startswith("0."):  # as beside transformers
+            tokenizer.no_truncation()
+            tokenizer.no_padding()
+            self._compiled = tokenizer
+        else:
+            tokenizer.truncation = tokenizer.padding = None
+            self._compiled = tokenizer.compile()
         self._shortcut: Callable[[], Shortcut | None] = once(
             lambda: shortcut_for(json.loads(definition), self._survive)
         )
@@ -45,7 +51,7 @@ class Tokenizer:
 
     def _losses(self, texts: Sequence[str]) -> list[str | None]:
         decode = self._compiled.decode
-        return [_loss(text, decode(tokens)) for tokens, text in zip(self._encode(texts), texts, strict=True)]
+        return [_loss(text, decode(tokens.ids)) for tokens, text in zip(self._encode(texts), texts, strict=True)]
 
     def _encode(self, texts: Sequence[str]) -> Iterator[tokenizers.Encoding]:
         for start in range(0, len(texts), _BATCH_TEXTS):
@@ -65,5 +71,7 @@ def load_tokenizer(pin: Pin) -> Tokenizer:
     pin.verify()
     try:
         return Tokenizer(read_text(pin))
-    except ValueError as error:
+    except UserError:
+        raise
+    except Exception as error:  # the library raises no narrower kind before 1.0
         raise UserError(f"{pin.path} is not a usable tokenizer.json: {str(error)[:200]}") from None
