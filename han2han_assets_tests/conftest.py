@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
+from playwright.sync_api import sync_playwright
 
 from han2han_assets_tests import support
 
@@ -62,3 +63,16 @@ def project(_corpus, tmp_path):
 def built(project):
     project.build()
     return project
+
+
+@pytest.fixture
+def browser():
+    """The system's own."""
+    program = next(filter(None, map(shutil.which, ("google-chrome", "chromium"))), None)
+    if not program and not os.environ.get("HAN2HAN_REQUIRE_BROWSER"):
+        pytest.skip("there is no chromium or google-chrome on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=quiet, timeout=support.PATIENCE * 1000)
+        yield browser
+        browser.close()

@@ -20,3 +20,6 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: bash .ci/run
+      - name: Summarise the sample's build
+        if: ${{ !cancelled() && hashFiles('data/sample/stats/*.json') != '' }}
+        run: .venv/bin/han2han report --markdown >> "$GITHUB_STEP_SUMMARY"

@@ -159,12 +159,16 @@ def rows(recipe: "Recipe", asset: str, **options: Any) -> None:
 
 @han2han.command()
 @click.argument("datasets", nargs=-1, metavar="[DATASET]...")
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print a summary for CI, and write no file.")
 @with_recipe
-def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
-    """Write report.html into the output folder: one file that opens offline."""
+def report(recipe: "Recipe", datasets: tuple[str, ...], as_markdown: bool) -> None:
+    """Write report.html into the output folder: one file that opens offline.
+
+    For only some of the built datasets, it is report-DATASET.html.
+    """
     from han2han_assets.cli import reporting
 
-    reporting.report(recipe, datasets)
+    reporting.report(recipe, datasets, as_markdown=as_markdown)
 
 
 @han2han.command()
@@ -173,11 +177,14 @@ def report(recipe: "Recipe", datasets: tuple[str, ...]) -> None:
 @click.option("--limit", type=click.IntRange(0), default=5, show_default=True, help="Rows to show of each change.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--config", "-c", type=_PATH, help="A recipe that names your own datasets.  [env: HAN2HAN_CONFIG]")
-def diff(a: Path, b: Path, limit: int, as_json: bool, config: Path | None) -> None:
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if the released rows differ.")
+def diff(a: Path, b: Path, limit: int, as_json: bool, exit_code: bool, config: Path | None) -> None:
     """Compare two output folders: recipe keys, inputs, counts, and the rows of each split."""
     from han2han_assets.cli import diffing
 
-    diffing.diff(_load_recipe(config, ()).catalog, a, b, limit=limit, as_json=as_json)
+    differ = diffing.diff(_load_recipe(config, ()).catalog, a, b, limit=limit, as_json=as_json)
+    if differ and exit_code:
+        sys.exit(1)
 
 
 _DRAW_SEED = click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of that draw.")

@@ -23,18 +23,21 @@ _OUTCOMES: dict[Outcome, str] = {
 }
 
 
-def diff(catalog: Mapping[str, Dataset], a: Path, b: Path, *, limit: int, as_json: bool) -> None:
+def diff(catalog: Mapping[str, Dataset], a: Path, b: Path, *, limit: int, as_json: bool) -> bool:
+    """Return whether any released rows differ."""
     old, new = _sides(catalog, a), _sides(catalog, b)
     diffs = {name: compare(old[name], new[name], limit) for name in catalog if old[name].manifest or new[name].manifest}
+    differ = any(each.outcome in ("different", "only_in_a", "only_in_b") for each in diffs.values())
     if as_json:
         found = {"a": str(a), "b": str(b), "datasets": {name: each.model_dump() for name, each in diffs.items()}}
         click.echo(json.dumps(found, indent=2))
-        return
+        return differ
     for label, out, sides in (("A", a, old), ("B", b, new)):
         sample = any(side.manifest and side.manifest.sample for side in sides.values())
         say(f"{label}: {labelled(str(out), sample)}")
     for name, each in diffs.items():
         _print(catalog[name], each)
+    return differ
 
 
 def _sides(catalog: Mapping[str, Dataset], out: Path) -> dict[str, ComparedRelease]:

@@ -37,7 +37,8 @@ def prompts(
     if form == "eval":
         drawn = with_budget(drawn, pool.count_tokens)
         if not pool.count_tokens:
-            notify("Note: the build's tokenizer is not at hand, so budgets count bytes. Name it in pool.tokenizer.")
+            notify("Note: the build's tokenizer is not at hand, so budgets count bytes.")
+            notify("To name it, give a recipe, or --hub --set pool.tokenizer=PATH.")
     if pool.sample:
         notify("Note: these prompts are from the synthetic sample.")
     _print(drawn.select(FORMATS[form]))

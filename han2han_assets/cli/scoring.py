@@ -80,7 +80,11 @@ def score(
         return
     counted = "eval sentences: {sentences:,}, documents: {documents:,}".format
     tables: list[Table] = [(labelled(f"{counted(**whole)}, seed: {seed}", pool.sample), scores)]
-    tables += [("Differences", {f"{one} − {other}": found for (one, other), found in pairs.items()})] if pairs else []
+    tables += (
+        [("Differences", {f"{one} − {other}": found for (one, other), found in pairs.items()})]
+        if any(pairs.values())
+        else []
+    )
     tables += [(f"{group}, {counted(**counts)}", found) for group, (counts, found) in groups.items()]
     for table in tables:
         (_print_markdown if as_markdown else _print_table)(*table)

@@ -26,6 +26,7 @@ def score_answers(answered: pl.DataFrame, read: ColumnFunction, count_tokens: Co
     count = pl.Series([np.count_nonzero(mask) for mask in due])
     recall = pl.when(count > 0).then(hits / (count + insertions + excess))
     hanja = outputs.str.count_matches(HANJA).cast(pl.Int64) - given.str.count_matches(HANJA)
+    deletions = insertions + wanted.str.len_chars() - written.str.len_chars()
     longer = pl.max_horizontal(wanted_sound.str.len_chars(), sound.str.len_chars(), 1)
     edits = pl.Series(align(wanted_sound.to_list(), sound.to_list()).edits)
 
@@ -40,5 +41,5 @@ def score_answers(answered: pl.DataFrame, read: ColumnFunction, count_tokens: Co
         reading_recall=pl.when(~to_hanja).then(recall),
         round_trip=1 - pl.lit(edits + excess) / (longer + excess),
         exact=(written == wanted) & (excess == 0),
-        hanja_precision=pl.when(to_hanja, (hanja > 0) | (hits > 0)).then(hits / pl.max_horizontal(hanja, hits)),
+        hanja_precision=pl.when(to_hanja).then((hits / (pl.max_horizontal(hanja, hits) + deletions)).fill_nan(None)),
     ).cast(dict.fromkeys(OF_A_SENTENCE, pl.Float64))

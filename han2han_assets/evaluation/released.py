@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import polars as pl
+import yaml
 
 from han2han_assets.datasets.pool.assets import POOL
 from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader
@@ -20,7 +21,7 @@ from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.pipeline.dataset import RELEASE
 from han2han_assets.pipeline.sample import with_sample
 from han2han_assets.release.exports import read_back
-from han2han_assets.release.manifest import Manifest, manifest_path
+from han2han_assets.release.manifest import RECIPE, Manifest, manifest_path
 from han2han_assets.release.restore import provenance_of
 from han2han_assets.storage.files import sha256_of
 from han2han_assets.text.tokenizer import load_tokenizer
@@ -81,9 +82,14 @@ class ReleasedPool:
                 return load_tokenizer(pin).count
         return None
 
-    @property
+    @cached_property
     def _keys(self) -> dict[str, Any]:
-        return self.manifest.recipe if self.manifest else self.recipe.portable() if self.recipe else {}
+        """The pool's recipe keys, as the folder states them or else as the user does."""
+        if self.manifest:
+            return self.manifest.recipe
+        with suppress(OSError, yaml.YAMLError, LookupError, TypeError, ValueError):
+            return dict(yaml.safe_load((self.folder / RECIPE).read_bytes())[POOL.name])
+        return self.recipe.portable() if self.recipe else {}
 
     def _tokenizers(self) -> Iterator[Pin]:
         with suppress(UserError):
@@ -91,8 +97,12 @@ class ReleasedPool:
                 yield from pins_of(built.inputs["tokenizer"])
         with TemporaryDirectory() as scratch:
             inputs = self.manifest.inputs if self.manifest else []
-            names = [each.name for each in inputs if each.role == "tokenizer" and each.repository]
+            remote = [each for each in inputs if each.role == "tokenizer" and each.repository]
+            names = [
+                each.name if "/datasets/" in each.name else f"{each.repository}@{each.revision}" for each in remote
+            ]
             recipe = with_sample(POOL, PoolRecipe(), Path(scratch, "sample")) if self.sample else self.recipe
+            names += [stated] if not self.manifest and "@" in (stated := str(self._keys.get("tokenizer"))) else []
             for name in names or ([recipe.tokenizer] if isinstance(recipe, PoolRecipe) else []):
                 with suppress(UserError):
                     yield Resolver().tokenizer("pool.tokenizer", name)

@@ -53,7 +53,11 @@ def baseline_of(build: Build) -> list[dg.AssetsDefinition]:
             for way, each in found.items()
             for name, estimate in each.items()
         }
-        shown_too = {"with_intervals": summary, "train_sentences": train.height, "dagster/row_count": scored.height}
+        shown_too: metadata.Metadata = {
+            "with_intervals": summary,
+            "train_sentences": train.height,
+            "dagster/row_count": scored.height,
+        }
         tags = {"dagster/code_version": _version(run.versions)}
         return dg.Output(scored, metadata=figures | shown_too | metadata.of_any(run, NAME), tags=tags)
 

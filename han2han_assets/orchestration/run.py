@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from han2han_assets.errors import TooFewRowsError, UserError, plain_errors
+from han2han_assets.inspection.report.files import remove_pages
 from han2han_assets.orchestration.versions import code_versions
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.checks import Verdict
@@ -89,6 +90,8 @@ class Run:
         verdicts = [verdict for name in stages for verdict in self._judge(build, name)]
         with self.working_on(RELEASE):
             self.unchanged = release(build, verdicts)
+            if not self.unchanged:
+                remove_pages(build.out, build.dataset.name, [path.stem for path in build.out.glob("stats/*.json")])
         return self.unchanged
 
     def _judge(self, build: Build, asset: str) -> list[Verdict]:

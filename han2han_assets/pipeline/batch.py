@@ -30,7 +30,9 @@ from han2han_assets.pipeline.steps import (
 from han2han_assets.storage.table import ROW
 from han2han_assets.workers import run_in_threads
 
-DROPPED = pl.Schema({ROW: pl.UInt32, "reason": pl.String, "why": pl.String})
+KIND = "_kind"
+PARTNER = "_partner"  # the incoming row that a duplicate repeats, if a survey has added it
+DROPPED = pl.Schema({ROW: pl.UInt32, "reason": pl.String, "why": pl.String, KIND: pl.String, PARTNER: pl.UInt32})
 
 
 @dataclass
@@ -68,7 +70,9 @@ class Batch:
                 )
                 self.tallies[name] += int(counts.sum())
             case Survey(facts):
-                self.kept = self.kept.join(facts(), on=ROW, how="left", maintain_order="left")
+                self.kept = self.kept.drop(PARTNER, strict=False).join(
+                    facts(), on=ROW, how="left", maintain_order="left"
+                )
                 self.added += facts().drop(ROW).columns
             case Draw(rows):
                 drawn = pl.Series(ROW, rows()).cast(pl.UInt32, strict=False)
@@ -112,12 +116,15 @@ class Batch:
         drops = self.evaluate(step.drops).fill_null(False)
         fallen = self._with(step.why, step.kind).filter(drops)
         self.kept = self.kept.filter(~drops)
-        self._drop(fallen, step.name, step.why)
+        self._drop(fallen, step.name, step.why, step.kind)
         if step.kind is not None:
             for kind, count in fallen.select(step.kind).to_series().value_counts().rows():
                 self.tallies[f"{step.name}.{kind}"] += count
 
-    def _drop(self, rows: pl.DataFrame, reason: str, why: pl.Expr | None = None) -> None:
-        record = rows.with_columns(reason=pl.lit(reason), why=why).select(DROPPED.names())
+    def _drop(self, rows: pl.DataFrame, reason: str, why: pl.Expr | None = None, kind: pl.Expr | None = None) -> None:
+        partner = pl.col(PARTNER) if PARTNER in rows.columns else None
+        record = rows.with_columns(reason=pl.lit(reason), why=why, **{KIND: kind, PARTNER: partner}).select(
+            DROPPED.names()
+        )
         self.dropped = self.dropped.vstack(record.cast(DROPPED))
         self.tallies[reason] += rows.height

@@ -36,6 +36,7 @@ class Build:
     current: Section | None = None  # the recipe's section, where `section` is that of an earlier build
     pinned: Provenance | None = None
     fingerprints: dict[str, str] = field(default_factory=dict)
+    import_path: str | None = None  # of a dataset from outside the package
 
     @classmethod
     def restore(cls, dataset: Dataset, out: Path, provenance: Provenance, current: Section | None = None) -> Self:

@@ -187,7 +187,7 @@ class Dataset:
         """Declare the released files by path. `describe` returns the dataset's `CardSection`, given the `Build`."""
         for path, file in files.items():
             suffix = r"\.(parquet|jsonl)" if isinstance(file, Export) else ""
-            if not re.fullmatch(rf"(\w[\w.-]*/)*\w[\w.-]*{suffix}", path) or path == "README.md":
+            if not re.fullmatch(rf"(\w[\w.-]*/)*\w[\w.-]*{suffix}", path) or path in ("README.md", "recipe.yaml"):
                 raise UserError(f"{self.name} cannot release {path}. Name a file such as data/train.parquet.")
         self.files = {
             path: replace(file, split=file.split or Path(path).stem) if isinstance(file, Export) else file

@@ -6,6 +6,7 @@ from functools import partial
 import numpy.typing as npt
 import polars as pl
 
+from han2han_assets.pipeline.batch import PARTNER
 from han2han_assets.pipeline.steps import Survey, Value, columns_of, evaluate
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.near_duplicates import Key, near_duplicates
@@ -33,7 +34,7 @@ def earlier_copy(table: Table, key: Value, *, named_by: pl.Expr) -> Survey:
 
     def facts() -> pl.DataFrame:
         found = repeats(table, key)
-        return found.select(ROW, first_copy=_values_at(table, found["first"], named_by))
+        return found.select(ROW, pl.col("first").alias(PARTNER), first_copy=_values_at(table, found["first"], named_by))
 
     return Survey(facts)
 
@@ -56,7 +57,7 @@ def similar_copy(
         parts = [partial(_values_at, table, value=each) for each in (key if isinstance(key, Sequence) else [key])]
         found = near_duplicates(len(table), parts, threshold, shingle_size, normalised)
         partners = _values_at(table, found["partner"], named_by)
-        return found.select(pl.col("row").alias(ROW), "score", partner=partners)
+        return found.select(pl.col("row").alias(ROW), pl.col("partner").alias(PARTNER), "score", partner=partners)
 
     return Survey(facts)
 

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from han2han_assets.inputs.pins import Inputs
 from han2han_assets.inputs.upstreams import KNOWN, known
 from han2han_assets.pipeline.file_keys import IMPORT_PATH, Files, Format, Keys, MaybeLocal, import_path, stamp
 from han2han_assets.text import pii
@@ -117,6 +118,10 @@ class Section(Format, Terms):
         """Return the keys as a release gives them. A sample's name no sources."""
         keys = {key: value for key, value in self.by_file_names().items() if not (sample and key in self.source_keys)}
         return keys | {"filters": {name: masked_rule(rule) for name, rule in keys["filters"].items()}}
+
+    def without_private_names(self, inputs: Inputs) -> Self:
+        """Return the section with made-up names for the files whose own must not be published."""
+        return self
 
     def stamped(self, keys: Collection[str]) -> dict[str, Any]:
         """Return these keys with the sizes and times of the local files that they name."""

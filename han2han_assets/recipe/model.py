@@ -74,7 +74,8 @@ class Recipe(Keys):
         return self.known(names) or released
 
     def build(self, dataset: str) -> Build:
-        return Build(self.catalog[dataset], self.section(dataset), Path(self.out), self.sample)
+        path = None if dataset in DATASETS else self.import_paths[dataset]
+        return Build(self.catalog[dataset], self.section(dataset), Path(self.out), self.sample, import_path=path)
 
     def released(self, dataset: str, asset: str = RELEASE) -> Build:
         """Return the build behind the release, or behind a stage's latest materialization."""

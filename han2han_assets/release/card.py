@@ -72,7 +72,7 @@ def _blocks(parts: Sequence[Manifest]) -> Iterator[str]:
     yield "## Sources and licence"
     yield from _terms(parts)
     yield "## Recipe"
-    yield "Local files are given by name only."
+    yield "`recipe.yaml` rebuilds these files, and names the versions that wrote them. Local files are given by name."
     recipe = {"sample": True} if parts[0].sample else {}
     yield code_block(
         "yaml", yaml.safe_dump(recipe | {p.dataset: p.recipe for p in parts}, allow_unicode=True, sort_keys=False)

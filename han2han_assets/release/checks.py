@@ -16,7 +16,16 @@ from han2han_assets.progress import tracked
 from han2han_assets.release.counts import counts_as_published
 from han2han_assets.release.exports import differences, frames_of, row_numbers
 from han2han_assets.release.licenses import origins_in
-from han2han_assets.release.manifest import CARD, CARD_HASH, Manifest, Origin, manifest_path, stats_path
+from han2han_assets.release.manifest import (
+    CARD,
+    CARD_HASH,
+    RECIPE,
+    RECIPE_HASH,
+    Manifest,
+    Origin,
+    manifest_path,
+    stats_path,
+)
 from han2han_assets.storage.files import FileDigest, sha256_of
 from han2han_assets.workers import one_ahead
 
@@ -33,7 +42,8 @@ def files_match_manifest(build: Build) -> Measured:
     """No released file, card or stats file was edited, replaced or removed."""
     manifest, folder = Manifest.of(build.out, build.dataset), build.out / build.dataset.folder
     expected = {folder / name: file.sha256 for name, file in manifest.files.items()}
-    expected[folder / CARD] = (folder / CARD_HASH).read_text(errors="replace") if (folder / CARD_HASH).exists() else ""
+    for name, digest in {CARD: CARD_HASH, **({RECIPE: RECIPE_HASH} if manifest.rebuild else {})}.items():
+        expected[folder / name] = (folder / digest).read_text(errors="replace") if (folder / digest).exists() else ""
     expected[stats_path(build.out, manifest.dataset)] = sha256_of(manifest_path(folder, manifest.dataset))
     changed = [str(path) for path, sha256 in expected.items() if not path.is_file() or sha256_of(path) != sha256]
     problem = f"Edited, replaced or missing: {', '.join(changed)}. Run `han2han build` to restore." if changed else None

@@ -15,7 +15,8 @@ from han2han_assets.storage.table import Table
 
 MANIFESTS = ".manifests"
 CARD = "README.md"
-CARD_HASH = f"{MANIFESTS}/card.sha256"
+RECIPE = "recipe.yaml"
+CARD_HASH, RECIPE_HASH = f"{MANIFESTS}/card.sha256", f"{MANIFESTS}/recipe.sha256"
 
 
 class Drop(Stored):
@@ -106,6 +107,8 @@ class Manifest(Record):
     files: dict[str, File]
     languages: list[str]
     card: str  # this dataset's part of the card, in Markdown
+    rebuild: dict[str, Any] = Field(default_factory=dict)  # its part of the folder's recipe; version 0.1.0 has neither
+    versions: dict[str, str] = Field(default_factory=dict)
 
     @property
     def unlicensed(self) -> list[str]:

@@ -21,6 +21,8 @@ from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import (
     CARD,
     CARD_HASH,
+    RECIPE,
+    RECIPE_HASH,
     File,
     Input,
     Manifest,
@@ -30,6 +32,7 @@ from han2han_assets.release.manifest import (
     stats_path,
 )
 from han2han_assets.release.markdown import FUNNEL, columns_table, paragraphs
+from han2han_assets.release.rebuild import HEADING, rebuilding_keys, recipe_of, versions
 from han2han_assets.release.switch import recover, switched
 from han2han_assets.storage.files import atomic, clear_leftovers, fingerprint, flush, sha256_of, write_text
 from han2han_assets.workers import run_in_threads
@@ -48,6 +51,8 @@ def release(build: Build, verdicts: Sequence[Verdict]) -> bool:
         [stage.model_dump() for stage in stages],
         inputs,
         build.section.portable(build.sample),
+        rebuilding_keys(build),
+        versions(),
     )
     # The provenance holds local paths, so it stays out of the release, and is found by the manifest's fingerprint.
     build.snapshot().save(build.store(RELEASE).record_path(key))
@@ -109,13 +114,18 @@ def _write(build: Build, stages: list[StageSummary], verdicts: Sequence[Verdict]
             stages=stages,
             checks=list(verdicts),
             recipe=build.section.portable(build.sample),
+            rebuild=rebuilding_keys(build),
+            versions=versions(),
             inputs=inputs_of(build),
             files=dict(zip(dataset.files, run_in_threads(writers), strict=True)),
         ).save(manifest_path(staging, dataset.name))
-        write_text(staging / CARD, card_of(list(Manifest.all_in(staging).values())))
-        write_text(staging / CARD_HASH, sha256_of(staging / CARD))
-        for path in (manifest_path(staging, dataset.name), staging / CARD, staging / CARD_HASH):
-            flush(path)
+        flush(manifest_path(staging, dataset.name))
+        manifests = list(Manifest.all_in(staging).values())
+        for name, digest, text in ((CARD, CARD_HASH, card_of(manifests)), (RECIPE, RECIPE_HASH, recipe_of(manifests))):
+            write_text(staging / name, text)
+            write_text(staging / digest, sha256_of(staging / name))
+            flush(staging / name)
+            flush(staging / digest)
         _link_stats(build)
 
 
@@ -147,6 +157,9 @@ def _refuse_overwriting(build: Build) -> None:
     inner_folders = (folder / inner for path in files for inner in Path(path).parents[:-1])
     if link := next((path for path in inner_folders if path.is_symlink()), None):
         raise UserError(f"{link} is a link, so the release cannot be switched in one step. Link {folder} as a whole.")
+    recipe = folder / RECIPE
+    if recipe.exists() and not (folder / RECIPE_HASH).exists() and not recipe.read_bytes().startswith(HEADING.encode()):
+        raise UserError(f"{recipe} is not from an earlier build, so it is not overwritten. Move it, or use `--out`.")
     if manifest_path(folder, name).exists() or Manifest.load(stats):
         return
     theirs = [stats, *(folder / path for path in files), *([] if (folder / CARD_HASH).exists() else [folder / CARD])]

@@ -95,7 +95,13 @@ def test_alignment_matches_its_definition(reference, answer, marked):
 
 @pytest.mark.parametrize(
     ("output", "precision", "f1"),
-    [(MIXED, 1, 1), ("朝鮮의 신문이다.", 1, 2 / 3), ("朝鮮義 新聞以多.", 4 / 7, 8 / 11), (HANGUL, 0, 0)],
+    [
+        (MIXED, 1, 1),
+        ("朝鮮의 신문이다.", 1, 2 / 3),
+        ("朝鮮義 新聞以多.", 4 / 7, 8 / 11),
+        (HANGUL, 0, 0),
+        ("朝鮮新聞", 4 / 9, 8 / 13),
+    ],
 )
 def test_converting_more_costs_precision(output, precision, f1):
     found = estimates(scored_rows([output]))

@@ -54,6 +54,18 @@ def test_any_answer_scores_from_0_to_1(answer):
     assert 0 <= rewards(answer)[0] < 1
 
 
+def test_another_character_and_damaged_signs_cost_as_a_miss_does():
+    homophone, *others = rewards(MIXED.replace("聞", "門"), MIXED.replace(".", " 조"), MIXED.replace("의 ", "의신"))
+    assert max(others) < homophone < 0.9
+    assert reward(["皇後"], prompts=["황후"], reference=["皇后"])[0] < 0.6
+
+
+def test_examples_in_a_prompt_and_rows_of_other_tasks():
+    shots = f"{HANGUL[:-2]}라. → {MIXED[:-2]}라.\n{HANGUL} →"
+    assert reward([HANGUL, "네"], prompts=[shots, "안녕"], reference=[MIXED, None]) == [*rewards(HANGUL), None]
+    assert reward([], prompts=[], reference=[]) == []
+
+
 def test_missing_columns_are_named():
     with pytest.raises(UserError, match="`reference`"):
         reward(["가"], prompts=["가"])

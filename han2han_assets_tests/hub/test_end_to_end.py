@@ -1,4 +1,7 @@
 import json
+import re
+
+import yaml
 
 from han2han_assets.datasets.keural.recipe import CARD_SOURCES
 from han2han_assets.inputs.upstreams import OKHC
@@ -55,8 +58,19 @@ def test_build_load_and_publish_with_no_setting(hub, tmp_path):
     succeed("han2han", "publish", "pool", "me/data", "--hub", HF_TOKEN=TOKEN)
     sent = hub.repositories[DATASETS, "me/data"].files
     paths = ["pool/eval.parquet", "pool/train.parquet", "replay/train.parquet", "replay/validation.parquet"]
-    assert sorted(sent) == [".gitattributes", "README.md", *paths]
+    assert sorted(sent) == [".gitattributes", "README.md", *paths[:2], "recipe.yaml", *paths[2:]]
     assert all(sent[path] == first[f"han2han-rl-data/{path}"] for path in paths)
+    recipe = yaml.safe_load(sent["recipe.yaml"])
+    assert list(recipe) == ["pool", "replay"]
+    assert re.fullmatch(r"cadazar/han2han-rl@[0-9a-f]{40}", recipe["pool"]["tokenizer"])
+
+    succeed("han2han", "report", "pool", "--hub")
+    page, documents = (
+        (out / "report-pool.html").read_text(),
+        json.loads(first["stats/pool.json"])["counts"]["documents"],
+    )
+    assert f'<td class="n">1,282,072<td class="n">{documents - 1_282_072:+,}' in page
+    assert '<td class="n">0<td class="n">same' in page
 
 
 def test_rlhf_and_keural_build_from_every_listed_source(hub, tmp_path):

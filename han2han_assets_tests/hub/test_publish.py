@@ -65,7 +65,7 @@ def test_one_private_commit_of_what_may_be_published(hub, checked):
     repository = published(hub)
     assert repository.private
     assert len([request for request in hub.writes if "/commit/" in request.path]) == 1
-    assert set(repository.files) == POOL | REPLAY | {"README.md", ".gitattributes"}
+    assert set(repository.files) == POOL | REPLAY | {"README.md", "recipe.yaml", ".gitattributes"}
     assert all(repository.files[path] == (checked.out / FOLDER / path).read_bytes() for path in POOL | REPLAY)
     assert described(hub) == POOL | REPLAY
     sent = b"".join([*repository.files.values(), *(request.body for request in hub.writes)]).lower()
@@ -97,7 +97,7 @@ def test_a_manifest_cannot_bring_in_the_files_of_a_dataset_that_is_left_out(hub,
 def test_each_name_of_the_folder_sends_the_same(hub, ready, name):
     (ready.out / FOLDER / "pool/notes.txt").write_text("mine")
     publish(ready, name=name)
-    assert set(published(hub).files) == POOL | REPLAY | {"README.md", ".gitattributes"}
+    assert set(published(hub).files) == POOL | REPLAY | {"README.md", "recipe.yaml", ".gitattributes"}
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_only_our_own_stale_files_are_deleted(hub, ready):
     ready.build()
     output = publish(ready)
     assert "replay is left out: it is not built" in output and "other files stay" in output
-    assert set(published(hub).files) == POOL | theirs | {"README.md"}
+    assert set(published(hub).files) == POOL | theirs | {"README.md", "recipe.yaml"}
     assert described(hub) == POOL
 
 

@@ -1,17 +1,22 @@
 import re
+import shlex
 import shutil
 import warnings
+from contextlib import chdir
 from html.parser import HTMLParser
 
 import numpy as np
 import polars as pl
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from han2han_assets.datasets.sample_tokenizer import write_byte_level
+from han2han_assets.inspection.report import marks
+from han2han_assets.inspection.report import page as pages
 from han2han_assets.inspection.report.bins import Bins
 from han2han_assets.inspection.report.chapter import Chapter
-from han2han_assets.inspection.report.page import render
 from han2han_assets.inspection.report.spread import spread
 from han2han_assets.recipe import load_recipe
 from han2han_assets_tests import support
@@ -25,23 +30,23 @@ FILE = "<iframe>&amp;.jsonl"
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.html, self.tags, self.attributes, self.texts, self.labels = html, [], [], [], []
+        self.html, self.tags, self.attributes, self.texts = html, [], [], []
         self.feed(html)
-        self.text = " ".join(self.texts)
+        self.text = "".join(self.texts)
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.attributes += attributes
 
     def handle_data(self, data):
-        (self.labels if self.tags[-1:] == ["text"] else self.texts).append(data)
+        self.texts.append(data)
 
     def values(self, attribute):
         return [value for name, value in self.attributes if name == attribute]
 
 
 def report(project):
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), chdir(project.folder):
         warnings.simplefilter("error")
         result = project.han2han("report")
     assert result.exit_code == 0, result.output
@@ -58,6 +63,7 @@ def hostile(tmp_path_factory):
     support.write_corpus(project.folder)
     rows = [okhc(f"h{n}", " ".join(sentence(300 + n, k) for k in range(5)), corpus=CORPUS) for n in range(20)]
     rows += [okhc("markup", SCRIPT, corpus=CORPUS), okhc("<b>", "", year=None), okhc("quote", f"ぬ{SECRET}")]
+    rows += [okhc(f"old{n}", f"\uf537{sentence(400, n)}") for n in range(3)]
     write_jsonl(project.folder / FILE, rows)
     project.set(files=["[abc].jsonl", FILE])
     project.build()
@@ -75,9 +81,9 @@ def copy(hostile, page, tmp_path):
 
 
 def test_data_stays_text(page):
-    assert not {"script", "img", "iframe", "link", "object", "image"} & set(page.tags)
+    assert page.tags.count("script") == 1  # the filter box, which alone the page's policy lets run
+    assert not {"img", "iframe", "link", "object", "image"} & set(page.tags)
     assert all(data in page.text for data in (CORPUS, SCRIPT, FILE))
-    assert page.labels.count(CORPUS) == 2
 
 
 def test_nothing_private_shows(page):
@@ -104,23 +110,82 @@ def test_the_figures_are_those_of_the_stats(hostile, page):
     assert cells == {name: f"{stats['counts'][name]:,}" for name in cells}
     assert {drop["reason"] for stage in stats["stages"] for drop in stage["drops"]} - set(cells) == {"not_drawn"}
     for corpus in stats["facts"]["train"]:
-        assert f"{corpus['sentences'] / 200:.1%}" in page.labels
-    assert "cap on train: 50%" in page.labels
+        assert f"{corpus['sentences'] / 200:.1%}" in page.texts
+    assert "The cap on train is 50.0%" in page.text
+    undrawn = stats["counts"]["leak_free"] - 222 - stats["counts"]["eval_twin"]
+    assert f"data-not-drawn>{undrawn:,}<" in page.html
 
 
 def test_measures_are_those_of_the_released_files(hostile):
-    for split in chapter(hostile).splits:
-        rows = hostile.split(split.split)
-        assert split.values["length in characters"].to_list() == rows["target"].str.len_chars().to_list()
-        assert split.groups.to_list() == rows["corpus"].to_list()
+    (config,) = chapter(hostile).configs
+    for split, lengths in config.by_split("length in characters").items():
+        assert lengths.to_list() == hostile.split(split)["target"].str.len_chars().to_list()
 
 
-def test_published_counts_stand_beside_ours(hostile):
-    found = chapter(hostile)
-    found.splits = []
-    counts = found.manifest.counts
-    found.manifest.published = {"documents": counts["documents"] + 1000, "length": counts["length"]}
-    assert {"-1,000", "same"} <= {text.strip() for text in Page(render([found])).texts}
+def test_kept_rows_stand_beside_their_readings_and_dropped_ones_show_what_decided(hostile, page):
+    released = {
+        row for split in ("train", "eval") for row in hostile.split(split).select("target", "transcription").rows()
+    }
+    kept = [tuple(line.text for line in row.lines) for row in chapter(hostile).kept]
+    assert len(kept) == 200 and set(kept) - {()} <= released
+    assert '朝鮮<mark class="decided">□</mark>의' in page.html
+    assert '<mark class="decided"><kbd>U+F537</kbd></mark>' in page.html
+    found = chapter(hostile).dropped
+    assert found["archive_marks"].causes[0] == ("\uf537", 3)
+    assert {"lacuna", "private_use"} <= {sample.kind for sample in found["archive_marks"].kinds}
+    for row in found["duplicate"].kinds[0].examples:
+        assert row.lines[0].text.replace(" ", "") == row.partner.lines[0].text.replace(" ", "")
+
+
+def test_the_commands_on_the_page_find_this_build(hostile, page, monkeypatch):
+    (command,) = (text for text in page.texts if text.startswith("han2han rows") and "archive_marks" in text)
+    monkeypatch.chdir(hostile.folder)
+    assert support.han2han(*shlex.split(command)[1:]).output.startswith(
+        f"{hostile.stats()['counts']['archive_marks']} of"
+    )
+
+
+@given(st.text("가 \n\u200b", max_size=300), st.text("가 ", max_size=300), st.integers(60, 400))
+def test_what_decided_is_never_cut_off(before, after, room):
+    text = f"{before}■{after}"
+    shown = list(marks.pieces(text, marks.decided(text, "■"), room))
+    assert [piece.text for piece in shown if piece.mark] == ["■"]
+    assert sum(len(piece.text) for piece in shown if not piece.is_code) <= room + 40
+
+
+def test_a_page_that_would_be_too_large_shows_less(hostile, page, monkeypatch):
+    monkeypatch.setattr(pages, "MOST_BYTES", limit := len(page.html.encode()) * 3 // 4)
+    assert len(pages.render([chapter(hostile)]).encode()) <= limit
+
+
+def test_a_page_says_when_its_build_is_overtaken_and_goes_with_it(copy, page):
+    assert "data-stale" not in page.html
+    copy.set(min_length=119)
+    assert copy.han2han("build").exit_code == 1
+    text = report(copy).text
+    assert all(
+        part in text for part in ("Out of date", "moved on since this build: pool.min_length", "later build failed")
+    )
+    assert copy.han2han("report", "--markdown").stdout.startswith("## pool: out of date")
+    shutil.copy(copy.out / "report.html", copy.out / "report-kept.html")
+    copy.set(min_length=11)
+    copy.build()
+    assert [path.name for path in copy.out.glob("*.html")] == ["report-kept.html"]
+
+
+def test_in_a_browser_the_box_filters_and_a_narrow_page_stays_legible(hostile, page, browser):
+    tab = browser.new_page(viewport={"width": 500, "height": 800}, color_scheme="dark")
+    tab.set_content(page.html)
+    assert tab.evaluate("document.documentElement.scrollWidth") == 500
+    assert (
+        tab.evaluate(
+            "Math.min(...[...document.querySelectorAll('body *')].map(e => parseFloat(getComputedStyle(e).fontSize)))"
+        )
+        >= 11
+    )
+    assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 29)"
+    tab.fill("#filter", "u+f537")
+    assert tab.locator("li:visible").count() == 3
 
 
 def test_the_same_build_gives_the_same_bytes_anywhere(copy, page):
@@ -154,9 +219,9 @@ def test_damaged_stages_leave_their_parts_out(copy):
 def test_no_row_shows_once_a_leakage_input_has_changed(built):
     (built.folder / "eval.txt").write_text("다른 文章이 여기에 잇다.\n", encoding="utf-8")
     found = chapter(built)
-    assert not found.examples
-    assert "has changed" in found.gaps["examples"]
-    assert str(built.folder) not in found.gaps["examples"]
+    assert not (found.kept or found.dropped or found.masked)
+    assert "has changed" in found.gaps["dropped"]
+    assert str(built.folder) not in found.gaps["dropped"]
 
 
 def test_another_file_is_not_overwritten(copy):
@@ -182,13 +247,17 @@ def test_rows_dropped_before_the_masking_are_masked(tmp_path):
     assert "kim@" not in page.html
     assert "2345-6789" not in page.html
     assert "distinct openings" in page.text
+    assert '<mark class="masked">[PHONE]</mark>로 연락' in page.html
 
 
 def test_the_sample_is_called_synthetic_at_the_top(tmp_path):
     project = Project(tmp_path, "komagpie")
     project.config.write_text(yaml.safe_dump({"sample": True, "out": "out"}))
     project.build()
-    assert "Synthetic sample." in report(project).html.partition("<table")[0]
+    assert "Synthetic sample." in report(project).html.partition("<article")[0]
+    Project(tmp_path, "rlhf").build()
+    assert "report-rlhf.html" in project.han2han("report", "rlhf").output
+    assert not (project.out / "report.html").exists()
 
 
 @pytest.mark.parametrize(

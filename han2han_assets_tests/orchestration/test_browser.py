@@ -1,7 +1,6 @@
 """The web UI, in the system's own browser."""
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -9,11 +8,10 @@ import time
 from contextlib import suppress
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from han2han_assets_tests.support import PATIENCE, program
 
-BROWSER = next(filter(None, map(shutil.which, ("google-chrome", "chromium"))), None)
 MILLISECONDS = PATIENCE * 1000
 
 
@@ -34,8 +32,6 @@ def wait_until(condition):
 
 @pytest.fixture
 def address(project, tmp_path):
-    if not BROWSER and not os.environ.get("HAN2HAN_REQUIRE_BROWSER"):
-        pytest.skip("there is no chromium or google-chrome on PATH")
     port = reserved_port()
     command = [program("han2han"), "ui", "--port", str(port), "--config", project.config]
     server = subprocess.Popen(
@@ -57,16 +53,12 @@ def address(project, tmp_path):
 
 
 @pytest.fixture
-def page(address):
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet, timeout=MILLISECONDS)
-        page = browser.new_page(base_url=address, viewport={"width": 1500, "height": 1600})
-        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.set_default_timeout(MILLISECONDS)
-        expect.set_options(timeout=MILLISECONDS)
-        yield page
-        browser.close()
+def page(browser, address):
+    page = browser.new_page(base_url=address, viewport={"width": 1500, "height": 1600})
+    page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+    page.set_default_timeout(MILLISECONDS)
+    expect.set_options(timeout=MILLISECONDS)
+    return page
 
 
 def ask(page, query):

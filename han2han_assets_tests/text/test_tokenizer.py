@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from han2han_assets.korean.scripts import STABLE, WHITESPACE
-from han2han_assets.text.tokenizer import Tokenizer
+from han2han_assets.text.tokenizer import Tokenizer, _loss
 
 BY_NAME = {
     "FacebookAI/xlm-roberta-base": True,
@@ -107,3 +107,17 @@ def test_the_character_classes_hold_what_they_claim():
     stable = "".join(re.findall(f"[{STABLE}]", everything))
     assert unicodedata.is_normalized("NFKC", stable)
     assert not any(map(unicodedata.combining, stable))
+
+
+@pytest.mark.parametrize(
+    ("text", "back", "loss"),
+    [
+        ("가＜나", "가<나", "＜ U+FF1C comes back as < U+003C"),
+        ("가𠀀나", "가<unk>나", "𠀀 U+20000 is unknown to the tokenizer"),
+        ("가𠀀나", "가나", "𠀀 U+20000 is lost"),
+        ("가  또", "가 또", "  U+0020 is lost"),
+        ("가\u3000또", "가 또", "\u3000 U+3000 comes back as   U+0020"),
+    ],
+)
+def test_a_loss_is_named_for_what_happened(text, back, loss):
+    assert _loss(text, back) == loss

@@ -17,6 +17,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.json_lines import well_formed
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.pipeline.batch import PARTNER
 from han2han_assets.pipeline.file_keys import Entries, pin_files
 from han2han_assets.pipeline.repeats import repeats
 from han2han_assets.pipeline.steps import Map
@@ -137,7 +138,7 @@ def _repeats_within(rows: Table, sources: pl.Series) -> pl.DataFrame:
         ).to_series()
 
     found = repeats(rows, Map(key, "source", "turns"))
-    return found.select(ROW, first_copy=rows.take(found["first"], ["id"])["id"])
+    return found.select(ROW, pl.col("first").alias(PARTNER), first_copy=rows.take(found["first"], ["id"])["id"])
 
 
 def _texts(values: list[str]) -> pl.Series:

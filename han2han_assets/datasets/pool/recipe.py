@@ -1,5 +1,6 @@
 """The `pool` section of the recipe. Each default is the card's value."""
 
+import re
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
@@ -14,11 +15,13 @@ from pydantic import (
 )
 
 from han2han_assets.datasets.pool.reader import BUILT_IN
+from han2han_assets.inputs.pins import Inputs, Pin, pins_of
 from han2han_assets.inputs.upstreams import OKHC
 from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
 from han2han_assets.pipeline.file_keys import (
     IMPORT_PATH,
+    FileGroup,
     Files,
     Format,
     MaybeLocal,
@@ -35,6 +38,7 @@ CARD_FILES = OKHC.files(
 )
 PRIVATE = "(private)"  # in place of a leakage input's name
 LEAKAGE_ROLES = ("ledger", "eval_sentences", "articles", "demo_article")
+_FORMAT_SUFFIX = r"(?i)(?:\.(?:txt|[ct]sv|(?:nd)?jsonl?|parquet|xls[xm]?|ods))?(?:\.(?:gz|zst|bz2))?$"
 CARD_TOKENIZER = "cadazar/han2han-rl"
 
 
@@ -170,6 +174,15 @@ class PoolRecipe(Section):
         keys = super().portable(sample)
         leakage = {role: [PRIVATE] * len(getattr(self.leakage, role)) for role in LEAKAGE_ROLES}
         return keys if sample else keys | {"leakage": leakage}
+
+    def without_private_names(self, inputs: Inputs) -> Self:
+        def entry(role: str, number: int, pin: Pin) -> str | FileGroup:
+            name = f"{role}-{number}{''.join(re.findall(_FORMAT_SUFFIX, pin.path.name))}"
+            stated = pin.charset or pin.rows
+            return FileGroup.model_construct(files=[name], charset=pin.charset, rows=pin.rows) if stated else name
+
+        roles = {role: [entry(role, *each) for each in enumerate(pins_of(inputs[role]), 1)] for role in LEAKAGE_ROLES}
+        return self.model_copy(update={"leakage": Leakage().model_copy(update=roles)})
 
     def reads_the_cards_files(self) -> bool:
         return not self.sources and super().reads_the_cards_files()

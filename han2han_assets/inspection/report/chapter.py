@@ -1,22 +1,20 @@
 """All that the report says of one dataset. A part whose files are damaged is left out, and says why."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
-import polars as pl
-from markupsafe import Markup
-
 from han2han_assets.errors import UserError, plain_errors
 from han2han_assets.inputs.pins import all_pins
-from han2han_assets.inspection.report import charts
-from han2han_assets.inspection.report.bins import Bins
-from han2han_assets.inspection.report.examples import Example, dropped_examples
-from han2han_assets.inspection.report.groups import Groups
-from han2han_assets.inspection.report.measures import MeasuredSplit, measure
+from han2han_assets.inspection.report import evidence, funnel
+from han2han_assets.inspection.report.examples import Example
+from han2han_assets.inspection.report.measures import Config, Groups, measure
+from han2han_assets.inspection.report.staleness import overtaken
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
+from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.verdict_memo import standing_verdicts
 from han2han_assets.release.checks import checks_on
 from han2han_assets.release.manifest import Manifest
@@ -25,70 +23,69 @@ Part = TypeVar("Part")
 
 
 class Chapter:
-    def __init__(self, build: Build) -> None:
+    def __init__(self, build: Build, current: Section | None = None) -> None:
+        """`current` is today's recipe, if the user has named one."""
         self._build = build
         self.dataset: Dataset = build.dataset
         self.manifest = Manifest.of(build.out, build.dataset)
-        self.gaps: dict[str, str] = {}  # why a part is missing
+        self.name = self.manifest.fingerprint[:12]
+        self.notices = overtaken(build, current)
+        self.funnel = funnel.sections(self.dataset, self.manifest)
+        self.costliest = funnel.costliest(self.funnel)
+        self.gaps: dict[str, str] = {}  # why a part is missing, once it has been asked for
         self.verdicts = [
             verdict.model_copy(update={"problem": self._without_paths(verdict.problem or "")})
             for asset in (*build.dataset.stages, RELEASE)
             for verdict in standing_verdicts(build, asset, checks_on(build.dataset, asset))[0]
         ]
-        self.splits = self._attempt("splits", lambda: measure(build)) or []
-        self.groups = self._attempt("groups", lambda: Groups.of(build, self.manifest))
-        self.examples = self._attempt("examples", lambda: dropped_examples(build)) or {}
+        self.failed = [verdict for verdict in self.verdicts if verdict.blocks]
+        self.warned = [verdict for verdict in self.verdicts if not verdict.blocking and not verdict.passed]
 
     @property
-    def failed(self) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if verdict.blocks]
+    def state(self) -> str:
+        return "Not sound" if self.failed else "Out of date" if self.notices else "Sound"
 
     @property
-    def warned(self) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if not verdict.blocking and not verdict.passed]
+    def tally(self) -> Counter[str]:
+        passed = Counter("passed" if each.applies else "did not apply" for each in self.verdicts if each.passed)
+        return Counter(failed=len(self.failed), warned=len(self.warned)) + Counter(dict(sorted(passed.items())[::-1]))
 
     @cached_property
-    def configs(self) -> dict[str, list[MeasuredSplit]]:
-        names = dict.fromkeys(split.config for split in self.splits)
-        return {name: [split for split in self.splits if split.config == name] for name in names}
+    def configs(self) -> list[Config]:
+        return self._attempt("splits", measure) or []
+
+    @cached_property
+    def groups(self) -> Groups | None:
+        return self._attempt("groups", lambda build: Groups.of(build, self.manifest))
+
+    @cached_property
+    def kept(self) -> list[Example]:
+        return self._attempt("kept", evidence.kept) or []
+
+    @cached_property
+    def dropped(self) -> dict[str, evidence.Dropped]:
+        return self._attempt("dropped", evidence.dropped) or {}
+
+    @cached_property
+    def masked(self) -> list[evidence.Sample]:
+        return self._attempt("masked", evidence.masked) or []
 
     def offenders(self, verdict: Verdict) -> list[Example]:
         """No rows if the dropped ones could not be shown, since the guard may be at fault."""
-        return [] if "examples" in self.gaps else [Example.of(self.dataset, row) for row in verdict.offenders]
+        shown = self.dropped or "dropped" not in self.gaps
+        return [Example.of(self.dataset, row) for row in verdict.offenders] if shown else []
 
-    def distributions(self) -> list[Markup]:
-        return [
-            charts.distribution(
-                f"{name} ({config})" if len(self.configs) > 1 else name,
-                {split.split: split.values[name] for split in splits},
-                bins,
-            )
-            for name, bins in self._bins.items()
-            for config, splits in self.configs.items()
-        ]
-
-    def by_group(self) -> Markup | None:
-        groups = [split.groups for split in self.splits if split.groups is not None]
-        return charts.by_group(self._values, pl.concat(groups), self._bins) if groups else None
-
-    @cached_property
-    def _values(self) -> pl.DataFrame:
-        return pl.concat(split.values for split in self.splits)
-
-    @cached_property
-    def _bins(self) -> dict[str, Bins]:
-        return {column.name: Bins.of(column) for column in self._values} if self.splits else {}
-
-    def _attempt(self, name: str, work: Callable[[], Part]) -> Part | None:
+    def _attempt(self, name: str, work: Callable[[Build], Part]) -> Part | None:
         try:
             with plain_errors():
-                return work()
+                return work(self._build)
         except UserError as error:
             self.gaps[name] = self._without_paths(str(error))
             return None
 
     def _without_paths(self, message: str) -> str:
         """Inputs by their names, and our own files from the output folder."""
-        for pin in sorted(all_pins(self._build.provenance.inputs), key=lambda pin: -len(str(pin.path))):
+        pins = all_pins(self._build.provenance.inputs) if message else []
+        for pin in sorted(pins, key=lambda pin: -len(str(pin.path))):
             message = message.replace(str(pin.path), pin.name)
         return message.replace(f"{self._build.out.absolute()}/", "")

@@ -1,61 +1,67 @@
-"""Rows as the report shows them, and the choice of a few dropped ones for each reason."""
+"""A row as the report shows it: its texts or turns, with what matters marked."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from itertools import chain, repeat
+from typing import Any, NamedTuple, Self
 
-import polars as pl
+from han2han_assets.inspection.report import marks
+from han2han_assets.pipeline.dataset import Dataset
+from han2han_assets.pipeline.display import WITHHELD
 
-from han2han_assets.inspection.report.spread import spread
-from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.dataset import Dataset, Declared
-from han2han_assets.pipeline.display import WITHHELD, display
-from han2han_assets.pipeline.steps import NOT_DRAWN
-from han2han_assets.storage.table import ROW
+_UNMARKED_LINES = 6
 
-_PER_REASON = 3
-_CHARACTERS = 280
+
+class Line(NamedTuple):
+    name: str  # of the column, or of the speaker
+    text: str
+    spans: list[marks.Span]
 
 
 @dataclass(frozen=True)
 class Example:
-    texts: dict[str, str] = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     why: str | None = None
     withheld: bool = False
+    partner: "Example | None" = None  # the kept row that it repeats
 
     @classmethod
-    def of(cls, dataset: Dataset, shown: dict[str, str | None]) -> Self:
-        """From a row that `display` gave. Of a withheld row nothing stays, since even its id names it."""
-        if WITHHELD in shown.values():
+    def of(cls, dataset: Dataset, row: dict[str, Any], partner: dict[str, Any] | None = None) -> Self:
+        """Return it for a redacted row. Of a withheld one nothing stays, since even its id names it."""
+        return cls._beside(dataset, row, partner, partner and cls._beside(dataset, partner, row, None))
+
+    @classmethod
+    def _beside(cls, dataset: Dataset, row: dict[str, Any], other: dict[str, Any] | None, partner: Any) -> Self:
+        if is_withheld(row):
             return cls(withheld=True)
-        cells = {name: value for name, value in shown.items() if value}
-        why = cells.pop("why", None)
-        prose = dataset.texts_among(cells)
-        texts = {name: value for name, value in cells.items() if name in prose}
-        return cls(texts, {name: value for name, value in cells.items() if name not in prose}, why)
+        why, texts = row.get("why"), _texts(dataset, row)
+        lines = [Line(name, text, marks.masked(text) + marks.decided(text, why)) for name, text in texts]
+        if other and not is_withheld(other):
+            for line, (_, theirs) in zip(lines, chain(_texts(dataset, other), repeat(("", ""))), strict=False):
+                line.spans.extend(marks.differing(line.text, theirs))
+        prose = {"why", "license", "copyright", *(name for name, column in dataset.columns.items() if column.is_text)}
+        labels = {name: str(cell)[:200] for name, cell in row.items() if name not in prose and cell not in (None, "")}
+        return cls(lines, labels, why, partner=partner)
+
+    @property
+    def is_marked(self) -> bool:
+        return any(line.spans for line in self.lines)
+
+    @property
+    def shown_lines(self) -> list[Line]:
+        """The first lines of a long dialogue, and its first marked ones."""
+        marked = [place for place, line in enumerate(self.lines) if line.spans][:_UNMARKED_LINES]
+        return [line for place, line in enumerate(self.lines) if place < _UNMARKED_LINES or place in marked]
 
 
-def dropped_examples(build: Build) -> dict[str, list[Example]]:
-    """For each reason that dropped any, a few rows from all over the input."""
-    _verify_guard(build)
-    examples: dict[str, list[Example]] = {}
-    for table in map(build.table, build.dataset.stages):
-        tallies = table.record.total("tallies")
-        reasons = [reason for reason in table.record.reasons if reason != NOT_DRAWN and tallies.get(reason)]
-        if not reasons or table.parent is None:
-            continue
-        dropped = pl.concat(table.dropped())
-        places = ((dropped["reason"] == reason).arg_true() for reason in reasons)
-        some = dropped[pl.concat(found.gather(spread(len(found), _PER_REASON)) for found in places)]
-        # All the columns, since the guard may know a private row by any of them.
-        rows = table.parent.take(some[ROW], table.parent.columns).with_columns(some["why"])
-        for reason, shown in zip(some["reason"], display(build, rows, limit=_CHARACTERS), strict=True):
-            examples.setdefault(reason, []).append(Example.of(build.dataset, shown))
-    return examples
+def is_withheld(row: dict[str, Any]) -> bool:
+    return any(cell in (WITHHELD, [{"role": "", "content": WITHHELD}]) for cell in row.values())
 
 
-def _verify_guard(build: Build) -> None:
-    """A guard whose private inputs have changed since the build would let their old text through."""
-    for name in Declared.of(build.dataset.redact).parameters if build.dataset.redact else ():
-        for pin in build.pins(name):
-            pin.verify()
+def _texts(dataset: Dataset, row: dict[str, Any]) -> list[tuple[str, str]]:
+    """Return a dialogue's turns, which say all that its other texts do, or else each text."""
+    cells = {name: row[name] for name in dataset.texts_among(row) if row[name]}
+    for turns in cells.values():
+        if isinstance(turns, list) and all(isinstance(turn, dict) and "content" in turn for turn in turns):
+            return [(turn.get("role") or "", turn["content"] or "") for turn in turns]
+    return [(name if len(cells) > 1 else "", str(cell)) for name, cell in cells.items()]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,6 +17,7 @@ from han2han_assets.once import once
 from han2han_assets.text.tokenizer.lossless import Shortcut, shortcut_for
 
 _BATCH_TEXTS = 4096
+_UNKNOWN = re.compile(r" ?(?:<unk>|\[UNK\]|⁇)")
 
 
 class Tokenizer:
@@ -62,8 +65,21 @@ def _loss(text: str, back: str) -> str | None:
     if text == back:
         return None
     same = len(os.path.commonprefix([text, back]))  # noqa: RUF071
-    before, after = (f"{rest[0]} U+{ord(rest[0]):04X}" if rest else "nothing" for rest in (text[same:], back[same:]))
-    return f"{before} comes back as {after}"
+    ours, theirs = text[same:], back[same:]
+    if not ours:
+        return f"{_named(theirs)} is added at the end"
+    if _UNKNOWN.match(theirs):
+        return f"{_named(ours)} is unknown to the tokenizer"
+    is_normalised = theirs[:1] == unicodedata.normalize("NFKC", ours[0])[0]
+    if not is_normalised and (
+        (ours[0].isspace() and not theirs[:1].isspace()) or ours[1:2] == theirs[:1] or not theirs
+    ):
+        return f"{_named(ours)} is lost"
+    return f"{_named(ours)} comes back as {_named(theirs)}"
+
+
+def _named(text: str) -> str:
+    return f"{text[0]} U+{ord(text[0]):04X}"
 
 
 @once

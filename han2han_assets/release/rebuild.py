@@ -1,0 +1,91 @@
+"""The `recipe.yaml` of a release folder, and the versions that decide its bytes."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from han2han_assets.errors import printable
+from han2han_assets.inputs.addresses import Address, is_glob, is_remote
+from han2han_assets.inputs.pins import all_pins
+from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.section import masked_rule
+from han2han_assets.release.manifest import Manifest
+
+HEADING = "# This recipe rebuilds the release that it came with."
+_LIBRARIES = ("han2han-assets", "duckdb", "numpy", "polars", "pyarrow", "python-calamine", "regex", "tokenizers")
+_INPUTS_LISTED = 200
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES} | {"unicode": unicodedata.unidata_version}
+
+
+def rebuilding_keys(build: Build) -> dict[str, Any]:
+    """Return the recipe of a build, with local files by name and remote ones at their commits."""
+    name, section = build.dataset.name, build.section
+    top: dict[str, Any] = {"datasets": [Path(build.import_path).name]} if build.import_path else {}
+    if build.sample:
+        return top | {"sample": True, name: section.portable(sample=True)}
+    paths: dict[str, str] = {}
+    public = section.without_private_names(build.provenance.inputs)
+    public.model_dump(context=lambda path: paths.setdefault(path, path))
+    keys = public.model_dump(mode="json", context=_names(list(paths)).__getitem__)
+    keys["filters"] = {key: masked_rule(rule) for key, rule in keys["filters"].items()}
+    commits = {pin.asked[0]: pin.revision for pin in all_pins(build.provenance.inputs) if pin.asked}
+
+    def pinned(value: Any) -> Any:
+        if isinstance(value, dict | list):
+            return list(map(pinned, value)) if isinstance(value, list) else {k: pinned(v) for k, v in value.items()}
+        if (
+            isinstance(value, str)
+            and is_remote(value)
+            and (commit := commits.get((at := Address.parse(name, value)).tree))
+        ):
+            return f"{at.root}{at.repository}@{commit}/{at.path}"
+        return value
+
+    for pin in (pin for pin in build.pins("tokenizer") if pin.repository and not is_remote(keys["tokenizer"])):
+        keys["tokenizer"] = f"{keys['tokenizer'].partition('@')[0]}@{pin.revision}"
+    return top | {name: pinned(keys)}
+
+
+def recipe_of(manifests: Sequence[Manifest]) -> str:
+    keys: dict[str, Any] = {}
+    notes = ["Copy it beside these inputs, and run: han2han build --config recipe.yaml"]
+    for each in manifests:
+        own = each.rebuild or {each.dataset: each.recipe} | ({"sample": True} if each.sample else {})
+        keys |= own | ({"datasets": keys.get("datasets", []) + own["datasets"]} if "datasets" in own else {})
+        notes += [
+            "",
+            f"{each.dataset}, built with {', '.join(map(' '.join, each.versions.items())) or 'version 0.1.0'}",
+        ]
+        local = [file for file in each.inputs if not (file.repository or each.sample)]
+        notes += [f"  {f.role}: {f.name}, {f.bytes:,} bytes, XXH3-128 {f.xxh3_128}" for f in local[:_INPUTS_LISTED]]
+        notes += [f"  and {len(rest):,} more"] if (rest := local[_INPUTS_LISTED:]) else []
+    comments = "".join(f"# {printable(note)}".rstrip() + "\n" for note in notes)
+    return f"{HEADING}\n{comments}\n{yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)}"
+
+
+def _names(paths: list[str]) -> dict[str, str]:
+    """Return each path's name. It keeps its folder if it is a glob, or if another has that name too."""
+
+    def split(path: str) -> tuple[Path, str]:
+        parts = Path(path).parts
+        globs = (at for at in range(len(parts)) if is_glob(parts[at]) and not Path(*parts[: at + 1]).exists())
+        start = next(globs, len(parts) - 1)
+        return Path(*parts[:start]), "/".join(parts[start:])
+
+    places = {path: split(path) for path in paths}
+    common = Path(os.path.commonpath([folder for folder, _ in places.values()] or [Path("/")]))
+    times = Counter(name for _, name in places.values())
+    return {
+        path: f"{folder.name}/{name}" if folder != common and (times[name] > 1 or re.search(r"[*?]", name)) else name
+        for path, (folder, name) in places.items()
+    }

@@ -1,0 +1,43 @@
+import shutil
+
+import yaml
+
+from han2han_assets.release.rebuild import HEADING
+from han2han_assets_tests.support import Project, files_of, han2han, okhc, sentence, write_jsonl
+
+
+def data_of(project):
+    return {path: content for path, content in files_of(project.out).items() if path.endswith(".parquet")}
+
+
+def test_a_stranger_gets_the_same_data_from_the_folder_and_the_inputs(project, tmp_path):
+    (project.folder / "diaries/1931").mkdir(parents=True)
+    (project.folder / "diaries/1931/a.txt").write_text(sentence(900, 1), encoding="utf-8")
+    write_jsonl(project.folder / "more.jsonl", [okhc("more", sentence(901, 1))])
+    diaries = {"name": "diaries", "files": "diaries/**/*.txt", "layout": "text", "year": 1931, "license": "MIT"}
+    project.set(files=["[abc].jsonl", "more.jsonl"], sources=[diaries], seed=5, filters={"late": "year > 1950"})
+    project.build()
+    text = (project.out / "han2han-rl-data/recipe.yaml").read_text(encoding="utf-8")
+    private = yaml.safe_load(project.config.read_text(encoding="utf-8"))["pool"]["leakage"]
+    assert str(tmp_path) not in text and "polars 2." in text and "eval.txt" not in text
+
+    stranger = Project(shutil.copytree(project.folder, tmp_path / "stranger", ignore=shutil.ignore_patterns("out")))
+    for role, (name,) in ((role, names) for role, names in yaml.safe_load(text)["pool"]["leakage"].items() if names):
+        (stranger.folder / private[role]).rename(stranger.folder / name)
+    stranger.config.write_text(f"{text}out: out\n", encoding="utf-8")
+    stranger.build()
+    assert data_of(stranger) == data_of(project)
+
+    assert han2han("diff", project.out, stranger.out, "--exit-code").exit_code == 0
+    stranger.set(seed=6)
+    stranger.build()
+    assert [han2han("diff", project.out, stranger.out, *more).exit_code for more in ([], ["--exit-code"])] == [0, 1]
+
+
+def test_an_edited_recipe_fails_the_check_and_a_users_own_is_not_overwritten(built):
+    (path := built.out / "han2han-rl-data/recipe.yaml").write_text(HEADING)
+    built.assert_check_fails("files_match_manifest")
+    path.write_text("mine")
+    (path.parent / ".manifests/recipe.sha256").unlink()  # as in a folder of version 0.1.0
+    assert "not overwritten" in built.han2han("build").output
+    assert path.read_text() == "mine"
