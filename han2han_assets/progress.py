@@ -1,13 +1,19 @@
 """Long loops say here how far they are, from any thread. Whoever runs the work decides who hears it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Listener = Callable[[str, int, int | None], None]  # what is under way, how much is done, and of how much if known
 
 _listeners: list[Listener] = []
+abandoned: ContextVar[tuple[Event, ...]] = ContextVar(
+    "abandoned", default=()
+)  # one is set once nobody awaits this work
 
 
 @contextmanager
@@ -20,6 +26,9 @@ def heard_by(listener: Listener) -> Iterator[None]:
 
 
 def report(name: str, done: int, total: int | None) -> None:
+    """Also raises if the work is no longer awaited, since a thread cannot be stopped from outside."""
+    if any(event.is_set() for event in abandoned.get()):
+        raise CancelledError
     for listener in _listeners:
         listener(name, done, total)
 

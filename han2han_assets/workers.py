@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from typing import TypeVar
 
 import polars as pl
+
+from han2han_assets.progress import abandoned
 
 Result = TypeVar("Result")
 
@@ -14,10 +17,13 @@ _MAX_THREADS = 8
 
 def run_in_threads(tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
     """Results in the order of the tasks, so the first error is always the same one."""
-    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS))
+    ended = Event()
+    events = (*abandoned.get(), ended)
+    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS), initializer=abandoned.set, initargs=(events,))
     try:
         yield from pool.map(lambda task: task(), tasks)
     finally:
+        ended.set()
         pool.shutdown(cancel_futures=True)
 
 

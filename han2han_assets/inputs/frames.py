@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs import json_lines
 from han2han_assets.inputs.headers import ODD, MissingColumnError, respelled
 from han2han_assets.inputs.json_lines import Fields, lookup
-from han2han_assets.inputs.lines import Block, bad_line
-from han2han_assets.inputs.pins import InputFile
+from han2han_assets.inputs.lines import Block, bad_line, read_blocks
+from han2han_assets.inputs.pins import InputFile, Pins
 from han2han_assets.inputs.records import BATCH_ROWS, as_written, format_of, open_parquet, read_records
 
 _BATCH_BYTES = 8 << 20
@@ -35,6 +36,25 @@ def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -
     if kind not in ("jsonl", "parquet") or file.rows or record != first:
         return _read_as_json(file, fields)
     return json_lines.read_json_lines(file, fields) if kind == "jsonl" else _read_parquet(file.path, fields)
+
+
+def read_rows_together(files: Pins, fields: Fields) -> pl.DataFrame | None:
+    """Return what `read_rows` gives of small files, with each row's `file`, if all are plain JSON Lines."""
+    blocks = []
+    for file in files:
+        own = list(islice(read_blocks(file, file.checksum.size + 1), 2)) if file.path.suffix == ".jsonl" else []
+        if len(own) != 1 or file.rows or not own[0].data.startswith(b'{"'):
+            return None
+        first = json_lines.decode(file.path, 1, own[0].text().partition("\n")[0])
+        if any(lookup(first, field) is ... for field in fields):
+            return None
+        blocks += own
+    counts = np.array([block.line_count for block in blocks])
+    data = b"\n".join(block.data.removesuffix(b"\n") for block in blocks)
+    rows = json_lines.parse_block(Block(files[0].path, 0, int(counts.sum()), data), fields)
+    owners = np.repeat(np.arange(len(files)), counts)[rows["line"]]
+    names = pl.Series([file.name for file in files]).gather(owners)
+    return rows.with_columns(pl.col("line") + pl.Series(1 + counts - counts.cumsum()).gather(owners), file=names)
 
 
 def require(path: Path, rows: pl.DataFrame, condition: pl.Expr, problem: str) -> None:

@@ -16,6 +16,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import InputFile
 
 BLOCK_BYTES = 8 << 20
+_TEXT_BYTES = 1 << 16  # most texts are small, and a larger buffer costs more than reading them
 MAX_LINE_BYTES = 256 << 20
 COMPRESSED = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 NOT_UTF8 = "not UTF-8. Save it as UTF-8, or give its `charset` beside its `files`: Korean Excel writes cp949."
@@ -82,7 +83,7 @@ def read_blocks(file: InputFile, size: int = 0) -> Iterator[Block]:
 
 def read_text(file: InputFile) -> str:
     """Return a file's whole text, with plain newlines."""
-    text = "".join(block.text() for block in read_blocks(file))
+    text = "".join(block.text() for block in read_blocks(file, _TEXT_BYTES))
     if "\0" in text:  # as in UTF-16 that happens to decode
         raise UserError(f"{file.path} is {NOT_UTF8}")
     return text.replace("\r\n", "\n").replace("\r", "\n")

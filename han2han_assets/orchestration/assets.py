@@ -1,10 +1,12 @@
 """A Dagster asset for each head, stage and release, and one multi-check for each asset."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import dagster as dg
 
+from han2han_assets.errors import printable
 from han2han_assets.inputs.pins import all_pins
 from han2han_assets.orchestration import metadata
 from han2han_assets.orchestration.resources import OUTPUT, OutputFolder, as_failure
@@ -12,12 +14,15 @@ from han2han_assets.orchestration.run import Run
 from han2han_assets.orchestration.versions import code_versions
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import RELEASE
+from han2han_assets.progress import Listener, heard_by
 from han2han_assets.release.checks import checks_on
 from han2han_assets.release.manifest import labelled
 from han2han_assets.release.markdown import escape
 from han2han_assets.storage.files import fingerprint
 
 Outcome = tuple[str, metadata.Metadata]  # the data version, and what the UI shows
+
+_LOG_SECONDS = 10  # between two lines on a long step
 
 
 def assets_of(build: Build) -> list[dg.AssetsDefinition]:
@@ -39,7 +44,7 @@ def assets_of(build: Build) -> list[dg.AssetsDefinition]:
         def materialize(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
             run: Run = getattr(context.resources, dataset.name)
             output: OutputFolder = getattr(context.resources, OUTPUT)
-            with as_failure():
+            with as_failure(), heard_by(_now_and_then(context.log.info)):
                 if name == dataset.name:
                     output.preflight()
                 version, shown = work(run)
@@ -72,6 +77,18 @@ def assets_of(build: Build) -> list[dg.AssetsDefinition]:
 
 def checks_of(build: Build) -> list[dg.AssetChecksDefinition]:
     return [_checks(build, name) for name in (*build.dataset.stages, RELEASE)]
+
+
+def _now_and_then(log: Callable[[str], None]) -> Listener:
+    due = time.monotonic() + _LOG_SECONDS
+
+    def listener(name: str, done: int, total: int | None) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _LOG_SECONDS
+            log(f"{printable(name)}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    return listener
 
 
 def _key(dataset: str, name: str) -> dg.AssetKey:

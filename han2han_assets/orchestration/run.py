@@ -9,7 +9,7 @@ from functools import cached_property
 from han2han_assets.errors import TooFewRowsError, UserError, plain_errors
 from han2han_assets.inspection.report.files import remove_pages
 from han2han_assets.orchestration.versions import code_versions
-from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.build import UNRELEASED, Build
 from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.dataset import RELEASE, Declared
 from han2han_assets.pipeline.display import DisplayRows, preview_of
@@ -42,6 +42,9 @@ class Run:
     def preflight(self) -> Pinning:
         with self.working_on(self.build.dataset.name):
             refuse_mixing(self.build.out, self.build.dataset.name, self.build.sample)
+            if Manifest.expected(self.build.out, self.build.dataset):
+                self.build.work.mkdir(parents=True, exist_ok=True)
+                (self.build.work / UNRELEASED).touch()
             return Pinning(self.build, update=self.update)
 
     @cached_property
@@ -90,6 +93,7 @@ class Run:
         verdicts = [verdict for name in stages for verdict in self._judge(build, name)]
         with self.working_on(RELEASE):
             self.unchanged = release(build, verdicts)
+            (build.work / UNRELEASED).unlink(missing_ok=True)
             if not self.unchanged:
                 remove_pages(build.out, build.dataset.name, [path.stem for path in build.out.glob("stats/*.json")])
         return self.unchanged

@@ -18,12 +18,13 @@ from han2han_assets.pipeline.own_rules import own_rules
 from han2han_assets.pipeline.provenance import Provenance, latest_path
 from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.steps import Steps, Survey
-from han2han_assets.pipeline.tasks import ReadFile, RunSteps
+from han2han_assets.pipeline.tasks import ReadFiles, RunSteps
 from han2han_assets.storage.files import fingerprint
 from han2han_assets.storage.store import WORK, Store
 from han2han_assets.storage.table import Table, Tables
 
 HEAD = "head.json"
+UNRELEASED = "unreleased"  # an empty file, from the start of a build until its release
 
 
 @dataclass(eq=False)
@@ -122,7 +123,10 @@ class Build:
         """Return the fingerprint of a function's code and, for a stage, of what runs and stores it."""
         if not isinstance(declared, Stage):
             return code_of(declared.function)
-        engine: list[Callable[..., Any]] = [RunSteps if declared.after else ReadFile]
+        engine: list[Callable[..., Any]] = [
+            RunSteps if declared.after else ReadFiles,
+            *filter(None, [declared.together]),
+        ]
         engine += [own_rules] if OWN_RULES in declared.parameters else []
         return fingerprint(list(map(code_of, [declared.function, *engine])), declared.columns, self.dataset.group)
 

@@ -72,6 +72,7 @@ class Stage(Declared):
     columns: tuple[str, ...]
     nullable: tuple[str, ...]
     counted_as: str | None  # the key of its row count in the stats
+    together: Callable[..., pl.DataFrame | None] | None = None
 
     @property
     def ancestry(self) -> list["Stage"]:
@@ -152,11 +153,21 @@ class Dataset:
         return function
 
     def source(
-        self, *, columns: Sequence[str], nullable: Sequence[str] = (), counted_as: str | None = None
+        self,
+        *,
+        columns: Sequence[str],
+        nullable: Sequence[str] = (),
+        counted_as: str | None = None,
+        together: Callable[..., pl.DataFrame | None] | None = None,
     ) -> Callable[[Callable[..., Iterator[pl.DataFrame]]], Stage]:
-        """Declare the first stage: a function that yields the rows of one `file`, each with its `line`."""
+        """Declare the first stage: a function that yields the rows of one `file`, each with its `line`.
+
+        `together` takes many small `files` in its place, and returns the same rows with each one's `file`, or None.
+        """
         names = tuple(dict.fromkeys([*columns, *_PLACE]))
-        return self._declaring(after=None, columns=names, nullable=tuple(nullable), counted_as=counted_as)
+        return self._declaring(
+            after=None, columns=names, nullable=tuple(nullable), counted_as=counted_as, together=together
+        )
 
     def stage(
         self,

@@ -12,7 +12,7 @@ from han2han_assets.pipeline.cluster import run_on_cluster
 from han2han_assets.pipeline.dataset import Stage
 from han2han_assets.pipeline.provenance import Provenance, latest_path
 from han2han_assets.pipeline.steps import Steps, is_batchable, is_reusable, reasons_of
-from han2han_assets.pipeline.tasks import ReadFile, RunSteps, Task, spans_of
+from han2han_assets.pipeline.tasks import ReadFiles, RunSteps, Task, bundles_of, spans_of
 from han2han_assets.pipeline.user_code import import_object
 from han2han_assets.progress import tracked
 from han2han_assets.storage.files import fingerprint
@@ -64,8 +64,13 @@ def run_stage(build: Build, stage: Stage, cluster: Cluster | None = None) -> Bui
 def _tasks(build: Build, stage: Stage, steps: Steps) -> list[Task]:
     common, signature = (build.store(stage.name), stage.columns, build.dataset.group), build.signature(stage)
     if not stage.after:
-        read = partial(stage.function, **build.arguments(stage, file=None))
-        return [ReadFile(fingerprint(signature, file.identity), *common, file, read) for file in build.pins("files")]
+        keys = {name: value for name, value in build.arguments(stage, file=None).items() if name != "file"}
+        readers = partial(stage.function, **keys), stage.together and partial(stage.together, **keys)
+        bundles = bundles_of(build.pins("files"))
+        return [
+            ReadFiles(fingerprint(signature, [pin.identity for pin in each]), *common, each, *readers)
+            for each in bundles
+        ]
     parent = build.table(stage.after.name)
     parts = parent.record.parts
     # A stage that looks at whole tables depends on all their rows; any other, on its own batch alone.

@@ -1,11 +1,14 @@
-"""The units of work: read one file, or take one batch through a stage's steps. Any worker can run them."""
+"""The units of work: read some files, or take one batch through a stage's steps. Any worker can run them."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
 
-from han2han_assets.inputs.pins import Pin
+from han2han_assets.errors import UserError
+from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.pipeline.batch import Batch
 from han2han_assets.pipeline.steps import Draw, Steps
 from han2han_assets.progress import tracked
@@ -15,6 +18,7 @@ from han2han_assets.storage.table import ROW, Table
 from han2han_assets.workers import one_ahead
 
 PART_BYTES = 24 << 20
+_SMALL_BYTES, _FEW_FILES, _BUNDLE_FILES = 256 << 10, 64, 256
 
 
 @dataclass(frozen=True)
@@ -54,18 +58,32 @@ class Task:
 
 
 @dataclass(frozen=True)
-class ReadFile(Task):
-    file: Pin
+class ReadFiles(Task):
+    files: Pins
     read: Callable[..., Iterator[pl.DataFrame]]
+    read_together: Callable[..., pl.DataFrame | None] | None
 
     def parts(self) -> Iterator[Part]:
-        self.file.verify()
-        frames = tracked(f"rows of {self.file.name}", self.read(file=self.file), None, len)
+        self._verify()
+        frames = tracked(f"rows of {self.files[0].name}", self._frames(), None, len)
         for index, rows in enumerate(one_ahead(_regroup(frames))):
-            rows = rows.with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(self.file.name)).with_row_index(ROW)
+            rows = rows.with_row_index(ROW)
             batch = Batch(rows, lambda _, columns: pl.DataFrame(), added=list(self.columns))
             yield self._save(index, batch, start=0, rows_in=rows.height, weight=int(rows.estimated_size()))
-        self.file.verify()
+        self._verify()
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        with suppress(UserError):  # one at a time, the error names its file
+            if self.read_together and self.files[1:] and (rows := self.read_together(files=self.files)) is not None:
+                yield rows.cast({"line": pl.Int64})
+                return
+        for file in self.files:
+            for rows in self.read(file=file):
+                yield rows.with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(file.name))
+
+    def _verify(self) -> None:
+        for file in self.files:
+            file.verify()
 
 
 @dataclass(frozen=True)
@@ -86,6 +104,25 @@ class RunSteps(Task):
         yield self._save(0, batch, start=start, rows_in=stop - start, weight=weight, input_digest=identity_of(parts))
 
 
+def bundles_of(files: Pins) -> Iterator[Pins]:
+    """Yield each file alone or, of many, the small ones with their neighbours.
+
+    Names decide where a bundle ends, so one more file changes one bundle.
+    """
+    bundle: list[Pin] = []
+    for file in files:
+        alone = len(files) <= _FEW_FILES or file.checksum.size > _SMALL_BYTES
+        if bundle and (alone or zlib.crc32(file.name.encode()) % _BUNDLE_FILES == 0 or bundle[2 * _BUNDLE_FILES :]):
+            yield tuple(bundle)
+            bundle = []
+        if alone:
+            yield (file,)
+        else:
+            bundle.append(file)
+    if bundle:
+        yield tuple(bundle)
+
+
 def spans_of(parts: list[Part]) -> Iterator[range]:
     """Batches of neighbouring parts, so that a thousand small files do not make a thousand tasks."""
     start = weight = 0
@@ -99,10 +136,16 @@ def spans_of(parts: list[Part]) -> Iterator[range]:
 
 def _regroup(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     held: list[pl.DataFrame] = []
+    size = 0.0
     for frame in frames:
         held.append(frame)
-        if sum(rows.estimated_size() for rows in held) >= PART_BYTES:
-            yield pl.concat(held, rechunk=True)
-            held = []
+        if (size := size + frame.estimated_size()) >= PART_BYTES:
+            yield _joined(held)
+            held, size = [], 0
     if held:
-        yield pl.concat(held, rechunk=True)
+        yield _joined(held)
+
+
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Files of different layouts may give their columns in different orders."""
+    return pl.concat(frames, how="diagonal_relaxed", rechunk=True)

@@ -3,9 +3,9 @@
 import os
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,14 @@ from han2han_assets.errors import printable
 from han2han_assets.inputs.addresses import Address, is_glob, is_remote
 from han2han_assets.inputs.pins import all_pins
 from han2han_assets.pipeline.build import Build
+from han2han_assets.pipeline.file_keys import IMPORT_PATH
 from han2han_assets.pipeline.section import masked_rule
 from han2han_assets.release.manifest import Manifest
 
 HEADING = "# This recipe rebuilds the release that it came with."
 _LIBRARIES = ("han2han-assets", "duckdb", "numpy", "polars", "pyarrow", "python-calamine", "regex", "tokenizers")
 _INPUTS_LISTED = 200
+_LOCAL = "./"  # before each local path in a manifest
 
 
 def versions() -> dict[str, str]:
@@ -40,27 +42,25 @@ def rebuilding_keys(build: Build) -> dict[str, Any]:
     keys["filters"] = {key: masked_rule(rule) for key, rule in keys["filters"].items()}
     commits = {pin.asked[0]: pin.revision for pin in all_pins(build.provenance.inputs) if pin.asked}
 
-    def pinned(value: Any) -> Any:
-        if isinstance(value, dict | list):
-            return list(map(pinned, value)) if isinstance(value, list) else {k: pinned(v) for k, v in value.items()}
-        if (
-            isinstance(value, str)
-            and is_remote(value)
-            and (commit := commits.get((at := Address.parse(name, value)).tree))
-        ):
+    def pinned(text: str) -> str:
+        if is_remote(text) and (commit := commits.get((at := Address.parse(name, text)).tree)):
             return f"{at.root}{at.repository}@{commit}/{at.path}"
-        return value
+        return text
 
     for pin in (pin for pin in build.pins("tokenizer") if pin.repository and not is_remote(keys["tokenizer"])):
         keys["tokenizer"] = f"{keys['tokenizer'].partition('@')[0]}@{pin.revision}"
-    return top | {name: pinned(keys)}
+    return top | {name: _mapped(keys, pinned)}
 
 
 def recipe_of(manifests: Sequence[Manifest]) -> str:
     keys: dict[str, Any] = {}
     notes = ["Copy it beside these inputs, and run: han2han build --config recipe.yaml"]
+    files = {(file.name, file.xxh3_128) for each in manifests for file in each.inputs if file.name != "(private)"}
+    apart = len(files) > len(dict(files)) and len(manifests) > 1  # then each dataset's files have a folder
     for each in manifests:
-        own = each.rebuild or {each.dataset: each.recipe} | ({"sample": True} if each.sample else {})
+        own = _placed(each.rebuild, f"{each.dataset}/" * apart) or {each.dataset: each.recipe} | (
+            {"sample": True} if each.sample else {}
+        )
         keys |= own | ({"datasets": keys.get("datasets", []) + own["datasets"]} if "datasets" in own else {})
         notes += [
             "",
@@ -73,8 +73,20 @@ def recipe_of(manifests: Sequence[Manifest]) -> str:
     return f"{HEADING}\n{comments}\n{yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)}"
 
 
+def _placed(value: Any, folder: str) -> Any:
+    return _mapped(value, lambda text: folder + text.removeprefix(_LOCAL) if text.startswith(_LOCAL) else text)
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_mapped(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def _names(paths: list[str]) -> dict[str, str]:
-    """Return each path's name. It keeps its folder if it is a glob, or if another has that name too."""
+    """Return each path's name. A glob keeps its folder, and files of one name as many as tell them apart."""
 
     def split(path: str) -> tuple[Path, str]:
         parts = Path(path).parts
@@ -82,10 +94,15 @@ def _names(paths: list[str]) -> dict[str, str]:
         start = next(globs, len(parts) - 1)
         return Path(*parts[:start]), "/".join(parts[start:])
 
+    def named(folder: Path, name: str, depth: int) -> str:
+        return "/".join([*(folder.relative_to(common).parts[-depth:] if depth else ()), name])
+
     places = {path: split(path) for path in paths}
     common = Path(os.path.commonpath([folder for folder, _ in places.values()] or [Path("/")]))
-    times = Counter(name for _, name in places.values())
-    return {
-        path: f"{folder.name}/{name}" if folder != common and (times[name] > 1 or re.search(r"[*?]", name)) else name
-        for path, (folder, name) in places.items()
-    }
+    names = {}
+    for path, (folder, name) in places.items():
+        others = {other for other, same in places.values() if same == name and other != folder}
+        depths = count(int(bool(re.search(r"[*?]", name))))
+        depth = next(each for each in depths if all(named(o, name, each) != named(folder, name, each) for o in others))
+        names[path] = name if IMPORT_PATH.fullmatch(path) else _LOCAL + named(folder, name, depth)
+    return names

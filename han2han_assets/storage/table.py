@@ -125,7 +125,9 @@ class Table:
             part, absolute = self.record.parts[index], pl.col(ROW) + int(self.starts_in[index])
             numbered = self.store.read(part, "kept", [ROW]).with_row_index("row", int(self.starts[index]))
             kept.append(numbered.with_columns(absolute).filter(wanted))
-            dropped.append(self.store.read(part, "dropped").with_columns(absolute).filter(wanted))
+            dropped.append(
+                self.store.read(part, "dropped", [ROW, "reason", "why"]).with_columns(absolute).filter(wanted)
+            )
         return pl.concat(kept), pl.concat(dropped)
 
     def _slice(self, start: int, size: int, columns: Sequence[str]) -> pl.DataFrame:

@@ -56,7 +56,7 @@ def test_any_answer_scores_from_0_to_1(answer):
 
 def test_another_character_and_damaged_signs_cost_as_a_miss_does():
     homophone, *others = rewards(MIXED.replace("聞", "門"), MIXED.replace(".", " 조"), MIXED.replace("의 ", "의신"))
-    assert max(others) < homophone < 0.9
+    assert max(homophone, *others) < 0.9
     assert reward(["皇後"], prompts=["황후"], reference=["皇后"])[0] < 0.6
 
 

@@ -180,7 +180,7 @@ def test_mistakes(original, copy):
 
 
 def test_rows_are_compared_as_multisets_across_batches(original, copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "BATCH_ROWS", 3)
+    monkeypatch.setattr(exports, "_ROW_GROUP", 3)
     other, rows = Project(shutil.copytree(copy.folder, tmp_path / "other")), original.split("eval")
     picks = st.lists(st.integers(0, 4), max_size=8)
 

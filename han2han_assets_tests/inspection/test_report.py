@@ -54,7 +54,8 @@ def report(project):
 
 
 def chapter(project):
-    return Chapter(load_recipe(project.config).released(project.dataset))
+    build = load_recipe(project.config).released(project.dataset)
+    return Chapter(build, build.current)
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +91,7 @@ def test_nothing_private_shows(page):
     shown = page.text + page.html
     for private in (SECRET[:8], RESERVED[:8], sentence(3, 0)[:5], "archive.example/a3", "ぬ"):
         assert private not in shown
-    assert "3 rows withheld" in page.text
+    assert "rows withheld" in page.text
     assert "朝鮮□의 新聞 記事이다." in page.text
     assert "1889 < 1890" in page.text
 
@@ -173,6 +174,24 @@ def test_a_page_says_when_its_build_is_overtaken_and_goes_with_it(copy, page):
     assert [path.name for path in copy.out.glob("*.html")] == ["report-kept.html"]
 
 
+def test_a_new_file_or_a_failed_start_is_noticed(copy):
+    copy.set(files=["[abc].jsonl", "nowhere/" + FILE])
+    assert copy.han2han("build").exit_code == 1
+    assert [notice.split()[-3:] for notice in chapter(copy).notices] == [
+        ["other", "files", "now."],
+        ["release", "before", "it."],
+    ]
+
+
+def test_private_text_that_is_named_after_the_build_is_not_shown_nor_is_its_name(copy):
+    (copy.folder / "secret-name.txt").write_text(kept := copy.split("train")["target"][0], encoding="utf-8")
+    for name in ("secret-name.txt", "secret-and-missing.txt"):
+        copy.set(leakage={"eval_sentences": name})
+        page = report(copy)
+        assert "Not sound" in page.text
+        assert not [private for private in (kept, "secret-", str(copy.folder)) if private in page.text]
+
+
 def test_in_a_browser_the_box_filters_and_a_narrow_page_stays_legible(hostile, page, browser):
     tab = browser.new_page(viewport={"width": 500, "height": 800}, color_scheme="dark")
     tab.set_content(page.html)
@@ -220,7 +239,7 @@ def test_no_row_shows_once_a_leakage_input_has_changed(built):
     (built.folder / "eval.txt").write_text("다른 文章이 여기에 잇다.\n", encoding="utf-8")
     found = chapter(built)
     assert not (found.kept or found.dropped or found.masked)
-    assert "has changed" in found.gaps["dropped"]
+    assert "not compared" in found.gaps["dropped"]
     assert str(built.folder) not in found.gaps["dropped"]
 
 

@@ -50,7 +50,9 @@ def release_of(project):
 
 
 def everything_in(project):
-    return sorted(path.relative_to(project.out) for path in project.out.rglob("*") if path.name != "lock")
+    """But for the lock, and the notes of which released files have been compared with their stages."""
+    paths = (path for path in project.out.rglob("*") if not path.name.endswith(("lock", ".parquet.json")))
+    return sorted(path.relative_to(project.out) for path in paths)
 
 
 def copy_of(project, folder):

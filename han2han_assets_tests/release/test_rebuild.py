@@ -13,9 +13,11 @@ def data_of(project):
 def test_a_stranger_gets_the_same_data_from_the_folder_and_the_inputs(project, tmp_path):
     (project.folder / "diaries/1931").mkdir(parents=True)
     (project.folder / "diaries/1931/a.txt").write_text(sentence(900, 1), encoding="utf-8")
-    write_jsonl(project.folder / "more.jsonl", [okhc("more", sentence(901, 1))])
+    for number, name in enumerate(same := ["x/data/more.jsonl", "y/data/more.jsonl"]):
+        (project.folder / name).parent.mkdir(parents=True)
+        write_jsonl(project.folder / name, [okhc(name, sentence(901, number))])
     diaries = {"name": "diaries", "files": "diaries/**/*.txt", "layout": "text", "year": 1931, "license": "MIT"}
-    project.set(files=["[abc].jsonl", "more.jsonl"], sources=[diaries], seed=5, filters={"late": "year > 1950"})
+    project.set(files=["[abc].jsonl", *same], sources=[diaries], seed=5, filters={"late": "year > 1950"})
     project.build()
     text = (project.out / "han2han-rl-data/recipe.yaml").read_text(encoding="utf-8")
     private = yaml.safe_load(project.config.read_text(encoding="utf-8"))["pool"]["leakage"]

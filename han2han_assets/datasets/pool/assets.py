@@ -12,7 +12,7 @@ from han2han_assets.datasets.pool.draw import Plan, draw_eval, draw_train
 from han2han_assets.datasets.pool.frozen_eval import frozen_rows
 from han2han_assets.datasets.pool.reader import BUILT_IN, column_reader, unread
 from han2han_assets.datasets.pool.recipe import LEAKAGE_ROLES, PoolRecipe, Source
-from han2han_assets.datasets.pool.sources import is_own, origins, pin_documents, read_documents
+from han2han_assets.datasets.pool.sources import is_own, origins, pin_documents, read_documents, read_together
 from han2han_assets.datasets.pool.twins import Twins
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
@@ -59,7 +59,11 @@ for role in LEAKAGE_ROLES:
 target, year = pl.col("target"), pl.col("year")
 
 
-@POOL.source(columns=DOCUMENT, nullable=("text", "year"), counted_as="documents")
+def _together(files: Pins, text_field: str) -> pl.DataFrame | None:
+    return read_together(files) if files[0].options or files[-1].options else okhc.read_together(files, text_field)
+
+
+@POOL.source(columns=DOCUMENT, nullable=("text", "year"), counted_as="documents", together=_together)
 def raw_okhc(file: Pin, text_field: str) -> Iterator[pl.DataFrame]:
     """One row is a document in the input files."""
     return read_documents(file) if file.options else okhc.read_documents(file, text_field)

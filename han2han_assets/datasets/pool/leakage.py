@@ -26,11 +26,12 @@ SHORTEST_QUOTATION = 12  # letters; a shorter sentence inside another may be a s
 _ANNOTATION = r"^\s*[A-Za-z#_-]{0,8}\d+[\s,;|–-]+|[(\[][^()\[\]]*[)\]]\s*$"  # an id before, or a source after
 
 
-def forms_of(printed: pl.Series, read: pl.Series) -> tuple[Keys, npt.NDArray[np.intp]]:
+def forms_of(printed: pl.Series, read: pl.Series | None = None) -> tuple[Keys, npt.NDArray[np.intp]]:
     """Return the keys of texts, then those of their readings where they differ, and the row of each key.
 
     They differ only where a Hanja is not read as its usual syllable.
     """
+    read = transcribe_column(printed) if read is None else read
     ours, theirs = Keys.of(printed, by_reading=True), Keys.of(read, by_reading=True)
     rows = differing = np.arange(len(ours))
     if np.array_equal(ours.ends, theirs.ends):
@@ -39,30 +40,29 @@ def forms_of(printed: pl.Series, read: pl.Series) -> tuple[Keys, npt.NDArray[np.
 
 
 @once
-def load_texts(files: Pins, curate: bool = False) -> pl.Series:
-    """Return, of each file, the `text` column if it is a table, and otherwise its whole content.
+def load_texts(files: Pins) -> pl.Series:
+    """Return, of each file, the `text` column if it is a table, and otherwise its whole content."""
+    return pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
 
-    Curated sentences have lost their page marks, so with `curate` a text that has some is also given without them.
-    """
-    texts = pl.concat([pl.Series(dtype=pl.String), *map(_texts, files)])
-    if not curate:
-        return texts
-    repaired = pl.select(without_page_marks(pl.lit(texts))).to_series()
+
+def _compared_texts(files: Pins, curate: bool) -> pl.Series:
+    """Curated sentences have lost their page marks, so with `curate` a text that has some is also given without."""
+    texts = load_texts(files)
+    repaired = pl.select(without_page_marks(pl.lit(texts))).to_series() if curate else texts
     return pl.concat([texts, repaired.filter(repaired != texts)])
 
 
 @once
 def load_references(files: Pins, curate: bool) -> References:
-    texts = load_texts(files, curate)
-    return References(forms_of(texts, transcribe_column(texts))[0])
+    return References(forms_of(_compared_texts(files, curate))[0])
 
 
 @once
 def load_phrases(files: Pins, terminators: str, curate: bool) -> Phrases:
-    passages = passages_of(load_texts(files, curate), terminators)["passage"]
+    passages = passages_of(_compared_texts(files, curate), terminators)["passage"]
     annotated = passages.filter(passages.str.contains(_ANNOTATION))
     passages = pl.concat([passages, annotated.str.replace_all(_ANNOTATION, "")])
-    return Phrases(forms_of(passages, transcribe_column(passages))[0], SHORTEST_QUOTATION)
+    return Phrases(forms_of(passages)[0], SHORTEST_QUOTATION)
 
 
 def in_ledger(ledger: Pins, shingle_size: int, share: float, at_least: int) -> Value:
@@ -113,7 +113,7 @@ def redact(
         return texts
     cells = pl.concat(texts.get_columns()).fill_null("")
     private = np.zeros(len(cells), bool) | (bool(ledger) and load_ledger(ledger, shingle_size).lists(cells).to_numpy())
-    keys, rows = forms_of(cells, transcribe_column(cells))
+    keys, rows = forms_of(cells)
     for each in references:
         private[rows[each.touch(keys)]] = True
     withheld = private.reshape(texts.width, texts.height).any(axis=0)

@@ -10,6 +10,7 @@ import polars as pl
 from han2han_assets.errors import UserError
 from han2han_assets.korean.reading import HANJA, transcribe_column
 from han2han_assets.pipeline.user_code import failure_of, import_function
+from han2han_assets.progress import tracked
 
 BUILT_IN = "built-in"
 
@@ -29,11 +30,12 @@ def unread(transcription: pl.Expr) -> pl.Expr:
 
 def _read_with(reader: str, load: Callable[[], Callable[[str], object]], texts: pl.Series) -> pl.Series:
     with _ONE_AT_A_TIME:
-        function = load()
-        try:
-            readings = [function(text) for text in texts.to_list()]
-        except Exception as error:
-            raise failure_of("pool.reader", reader, error) from None
+        function, readings = load(), []
+        for text in tracked(f"a batch of sentences through {Path(reader).name}", texts.to_list(), len(texts)):
+            try:
+                readings.append(function(text))
+            except Exception as error:
+                raise failure_of("pool.reader", reader, error) from None
     if wrong := [type(reading).__name__ for reading in readings if not isinstance(reading, str)]:
         raise UserError(f"pool.reader: {Path(reader).name} returned {wrong[0]}, not a string.")
     return pl.Series(readings, dtype=pl.String)

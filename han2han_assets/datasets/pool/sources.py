@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -85,18 +85,30 @@ def is_own(sources: list[Source]) -> pl.Expr:
 
 def read_documents(file: Pin) -> Iterator[pl.DataFrame]:
     options = file.options_as(SourceFile)
-    source = options.reading
-    for rows in _whole_file(file, options) if source.layout == "text" else _table(file, options):
-        yield rows.select(
-            "line",
-            "year",
-            text=_composed(rows["text"]),
-            okhc_id=f"{source.name}:" + pl.col("id"),
-            url=pl.col("url").fill_null("").str.strip_chars(),
-            corpus=pl.lit(source.name),
-            source=pl.lit(source.name),
-            copyright=pl.lit(row_license(_origin(file), source)),
-        )
+    for rows in [_whole_files([file])] if options.reading.layout == "text" else _table(file, options):
+        yield _documents(file, rows)
+
+
+def read_together(files: Pins) -> pl.DataFrame | None:
+    """Return the documents of small files, if they are the texts of one source."""
+    terms = [(file.options.get("reading"), file.repository, file.license) for file in files]
+    if terms.count(terms[0]) < len(files) or files[0].options_as(SourceFile).reading.layout != "text":
+        return None
+    return _documents(files[0], _whole_files(files)).with_columns(file=pl.Series([file.name for file in files]))
+
+
+def _documents(file: Pin, rows: pl.DataFrame) -> pl.DataFrame:
+    source = file.options_as(SourceFile).reading
+    return rows.select(
+        "line",
+        "year",
+        text=_composed(rows["text"]),
+        okhc_id=f"{source.name}:" + pl.col("id"),
+        url=pl.col("url").fill_null("").str.strip_chars(),
+        corpus=pl.lit(source.name),
+        source=pl.lit(source.name),
+        copyright=pl.lit(row_license(_origin(file), source)),
+    )
 
 
 def year_in(date: pl.Expr) -> pl.Expr:
@@ -119,11 +131,11 @@ def _composed(texts: pl.Series) -> pl.Series:
     return texts.clone().scatter(doubtful, pl.Series(composed, dtype=pl.String))
 
 
-def _whole_file(file: Pin, options: SourceFile) -> Iterator[pl.DataFrame]:
-    year = options.reading.year
-    row = pl.DataFrame({"line": 1, "id": options.place, "text": read_text(file), "url": ""})
-    named = pl.coalesce(year_in(pl.lit(Path(options.place).name)), year_in(pl.col("id")))
-    yield row.with_columns(year=named if isinstance(year, str) else pl.lit(year, pl.Int64))
+def _whole_files(files: Sequence[Pin]) -> pl.DataFrame:
+    year, places = files[0].options_as(SourceFile).reading.year, [file.options["place"] for file in files]
+    rows = pl.DataFrame({"line": 1, "id": places, "text": list(map(read_text, files)), "url": ""})
+    named = pl.coalesce(year_in(pl.col("id").str.split("/").list.last()), year_in(pl.col("id")))
+    return rows.with_columns(year=named if isinstance(year, str) else pl.lit(year, pl.Int64))
 
 
 def _table(file: Pin, options: SourceFile) -> Iterator[pl.DataFrame]:

@@ -17,6 +17,7 @@ _BINS = 30  # at most
 class Bins:
     edges: Floats
     open_ended: bool  # the last bin also holds a long tail
+    whole: bool
 
     @classmethod
     def of(cls, values: pl.Series) -> Self:
@@ -28,7 +29,7 @@ class Bins:
         power = 10 ** np.floor(np.log10((stop - low) / _BINS))
         step = max(next(each * power for each in (1, 2, 5, 10) if each * power * _BINS >= stop - low), whole)
         edges = np.round(np.arange(np.floor(low / step), np.ceil(stop / step) + 1) * step, 12)
-        return cls(edges, bool(high >= edges[-1] and top < high))
+        return cls(edges, bool(high >= edges[-1] and top < high), whole)
 
     def shares(self, values: pl.Series) -> Floats:
         numbers = values.drop_nulls().to_numpy()
@@ -41,8 +42,12 @@ class Bins:
 
     @property
     def ticks(self) -> list[float]:
-        """The values at the left end, the middle and the right end."""
-        return [self.edges[0], (self.edges[0] + self.edges[-1]) / 2, self.edges[-1]]
+        """The values at the left end, the middle if it has a round one, and the right end."""
+        first, last = self.edges[0], self.edges[-1]
+        if self.whole and last - first == self.count:
+            return [first, last - 1] if self.count > 1 else [first]
+        middle = (first + last) / 2
+        return [first, last] if self.whole and middle % 1 else [first, middle, last]
 
     def paths(self, series: Mapping[str, pl.Series]) -> dict[str, str]:
         """Return each one's bars, side by side in bins of width 1. The highest is 100."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
 from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.verdict_memo import standing_verdicts
-from han2han_assets.release.checks import checks_on
+from han2han_assets.release.checks import checks_on, compared_with_recipe
 from han2han_assets.release.manifest import Manifest
 
 Part = TypeVar("Part")
@@ -60,15 +61,15 @@ class Chapter:
 
     @cached_property
     def kept(self) -> list[Example]:
-        return self._attempt("kept", evidence.kept) or []
+        return self._rows("kept", evidence.kept) or []
 
     @cached_property
     def dropped(self) -> dict[str, evidence.Dropped]:
-        return self._attempt("dropped", evidence.dropped) or {}
+        return self._rows("dropped", evidence.dropped) or {}
 
     @cached_property
     def masked(self) -> list[evidence.Sample]:
-        return self._attempt("masked", evidence.masked) or []
+        return self._rows("masked", evidence.masked) or []
 
     def offenders(self, verdict: Verdict) -> list[Example]:
         """No rows if the dropped ones could not be shown, since the guard may be at fault."""
@@ -83,9 +84,23 @@ class Chapter:
             self.gaps[name] = self._without_paths(str(error))
             return None
 
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """What to call each local path of the build, and of today's recipe, whose names may be private."""
+        build, names = self._build, dict[str, str]()
+        (build.current or build.section).model_dump(context=lambda path: names.setdefault(path, "one of its paths"))
+        with suppress(UserError):
+            names |= {str(pin.path): pin.name for pin in all_pins(build.held_out_now)}
+        return names | {str(pin.path): pin.name for pin in all_pins(build.provenance.inputs)}
+
+    def _rows(self, name: str, work: Callable[[Build], Part]) -> Part | None:
+        if any(verdict.name == compared_with_recipe.__name__ for verdict in self.failed):
+            self.gaps[name] = "The recipe names private text that these rows were not compared with."
+            return None
+        return self._attempt(name, work)
+
     def _without_paths(self, message: str) -> str:
         """Inputs by their names, and our own files from the output folder."""
-        pins = all_pins(self._build.provenance.inputs) if message else []
-        for pin in sorted(pins, key=lambda pin: -len(str(pin.path))):
-            message = message.replace(str(pin.path), pin.name)
+        for path, name in sorted(self._names.items() if message else (), key=lambda pair: -len(pair[0])):
+            message = message.replace(path, name)
         return message.replace(f"{self._build.out.absolute()}/", "")

@@ -1,28 +1,35 @@
 """Says how a release has been overtaken: by the recipe, by its input files, or by a build that was not released."""
 
+from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import all_pins
-from han2han_assets.pipeline.build import HEAD, Build
+from han2han_assets.inputs.resolver import Resolver
+from han2han_assets.pipeline.build import UNRELEASED, Build, pin_input
 from han2han_assets.pipeline.provenance import Provenance, latest_path
 from han2han_assets.pipeline.section import Section
 
 
 def overtaken(build: Build, current: Section | None) -> list[str]:
     notices, ours = [], build.provenance
-    if current:
-        was, now = build.section.portable(build.sample), current.portable(build.sample)
-        if keys := [f"{build.dataset.name}.{key}" for key in now if was.get(key) != now[key]]:
-            notices.append(f"The recipe has moved on since this build: {', '.join(keys)}.")
+    was, now = build.section.by_file_names(), (current or build.section).by_file_names()
+    if keys := [f"{build.dataset.name}.{key}" for key in now if was[key] != now[key]]:
+        notices.append(f"The recipe has moved on since this build: {', '.join(keys)}.")
     if changed := [pin.name for pin in all_pins(ours.inputs) if not pin.checksum.holds(pin.path)]:
-        notices.append(
-            f"Input files have changed or gone since this build: {', '.join(changed[:5])}{', …' * (len(changed) > 5)}."
-        )
-    head = Provenance.load(build.work / HEAD)
+        names = ", ".join(changed[:5]) + ", …" * (len(changed) > 5)
+        notices.append(f"Input files have changed or gone since this build: {names}.")
+    if current and not (notices or build.sample) and not _finds_the_same_files(build, current):
+        notices.append("The recipe has moved on since this build: its paths find other files now.")
     latest = {name: Provenance.load(latest_path(build.work, name)) for name in ours.fingerprints}
     redone = any(each and each.fingerprints.get(name) != ours.fingerprints[name] for name, each in latest.items())
-    if redone or (head and _identity(head) != _identity(ours)):
+    if redone or (build.work / UNRELEASED).exists():
         notices.append("A later build failed or stopped before its release. This is the release before it.")
     return notices
 
 
-def _identity(provenance: Provenance) -> list[str]:
-    return [pin.checksum.digest for pin in all_pins(provenance.inputs)]
+def _finds_the_same_files(build: Build, current: Section) -> bool:
+    pins = all_pins(build.provenance.inputs)
+    resolver = Resolver(pins)
+    try:
+        found = all_pins({name: pin_input(each, current, resolver) for name, each in build.dataset.inputs.items()})
+    except UserError:
+        return False
+    return sorted(pin.checksum.digest for pin in found) == sorted(pin.checksum.digest for pin in pins)

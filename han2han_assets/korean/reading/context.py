@@ -1,9 +1,11 @@
 """What the neighbours of a character say about it. The text has a margin on both sides."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
-from han2han_assets.korean.reading.dictionary import Dictionary
+from han2han_assets.korean.reading.dictionary import Dictionary, load
 from han2han_assets.korean.reading.runs import Runs
 from han2han_assets.korean.reading.script import Codes, Indices, Mask, decode, encode, ends_in_l, is_any, is_hangul
 
@@ -85,10 +87,11 @@ def before_title(dictionary: Dictionary, text: Codes, positions: Indices) -> Mas
     """Whether a title such as 氏 or 博士 follows each position, at once or after one space."""
     start = _step(text, positions, 1)
     first, second = dictionary.fold(text[start]), dictionary.fold(text[start + 1])
-    titles = dictionary.fold(encode("".join(_TITLES.split())))
+    openers, titles = _titles()
     titled: Mask = is_any(first, _SHORT_TITLES) & ((start == positions + 1) | (dictionary.ids(second) == 0))
-    likely = np.flatnonzero(is_any(first, decode(titles[::2].copy())))
-    titled[likely] |= np.isin(_pairs(first[likely], second[likely]), _pairs(titles[::2], titles[1::2]))
+    if len(likely := is_any(first, openers).nonzero()[0]):
+        pairs = _pairs(first[likely], second[likely])
+        titled[likely] |= titles.take(titles.searchsorted(pairs), mode="clip") == pairs
     return titled
 
 
@@ -102,6 +105,13 @@ def settings(dictionary: Dictionary, text: Codes, runs: Runs) -> NDArray[np.uint
         before_hada(text, lasts) & (runs.lengths == 1),
     )
     return np.packbits(facts, axis=0).ravel()
+
+
+@cache
+def _titles() -> tuple[str, NDArray[np.uint64]]:
+    """Return the titles' first characters, and the sorted titles."""
+    titles = load().fold(encode("".join(_TITLES.split())))
+    return decode(titles[::2].copy()), np.sort(_pairs(titles[::2], titles[1::2]))
 
 
 def _step(text: Codes, positions: Indices, direction: int) -> Indices:

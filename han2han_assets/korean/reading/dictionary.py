@@ -58,23 +58,22 @@ class Dictionary:
 
     def fold(self, codes: Codes) -> Codes:
         """Replace each variant with the standard form of its character."""
-        ids = self.ids(codes)
-        return np.where(ids, self.standard_forms[ids], codes)
+        return self._fold_table.take(codes)
 
     def hints(self, codes: Codes) -> Ids:
         return self._hint_table.take(codes)
 
     def role_costs(self, role: Role, ids: Ids) -> Costs:
-        costs: Costs = _NATS.take(self.costs[role]).take(ids)
+        costs: Costs = self._role_costs[role].take(ids)
         return costs
 
     def find_words(self, ids: Ids, length: int) -> tuple[Indices, Costs]:
         """The word of this length that starts at each position, and its cost, which is infinite if there is none."""
-        padded = np.pad(ids, (0, length))
+        padded = np.concatenate((ids, np.zeros(length, ids.dtype)))
         keys = _pack([padded[offset : offset + len(ids)] for offset in range(length)])
-        order = np.argsort(keys)  # searching in order stays in the processor's cache
+        order = keys.argsort()  # searching in order stays in the processor's cache
         found = np.empty_like(order)
-        found[order] = np.searchsorted(self._keys[:-1], keys[order])
+        found[order] = self._keys[:-1].searchsorted(keys[order])
         listed = (self._keys[found] == keys) & (padded[length - 1 : -1] != 0)
         return found, _NATS[np.where(listed, self.word_costs[found], IMPOSSIBLE)]
 
@@ -83,6 +82,16 @@ class Dictionary:
         stored = self.word_syllables[offset, words]
         syllables: Ids = np.where(stored, stored, self.syllables[Role.TAIL, self.words[offset, words]])
         return syllables
+
+    @cached_property
+    def _role_costs(self) -> list[Costs]:
+        return list(_NATS.take(self.costs))
+
+    @cached_property
+    def _fold_table(self) -> Codes:
+        table = np.arange(0x110000, dtype=np.uint32)
+        table[self.forms] = self.standard_forms[self.form_ids]
+        return table
 
     @cached_property
     def _id_table(self) -> Ids:
@@ -103,10 +112,10 @@ class Dictionary:
 
 
 def _pack(columns: list[Ids]) -> NDArray[np.uint64]:
-    keys = np.zeros(len(columns[0]), np.uint64)
+    keys = np.zeros((len(columns[0]), LONGEST_WORD), "<u2")
     for offset, ids in enumerate(columns):
-        keys |= ids.astype(np.uint64) << np.uint64(16 * (LONGEST_WORD - 1 - offset))
-    return keys
+        keys[:, -1 - offset] = ids
+    return keys.view("<u8").ravel()
 
 
 @cache

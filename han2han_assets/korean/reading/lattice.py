@@ -6,7 +6,7 @@ import numpy as np
 
 from han2han_assets.korean.reading.dictionary import Costs
 from han2han_assets.korean.reading.runs import Runs
-from han2han_assets.korean.reading.script import Indices
+from han2han_assets.korean.reading.script import Indices, rolled
 
 
 def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> list[Indices]:
@@ -16,7 +16,7 @@ def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> 
     run is never chosen. Some kind of length 1 must be possible at each character. Ties go to the earlier kind.
     """
     sizes = np.array(lengths)
-    ending_at = np.stack([np.roll(cost, size - 1) for size, cost in zip(lengths, costs, strict=True)], axis=1)
+    ending_at = np.stack([rolled(cost, size - 1) for size, cost in zip(lengths, costs, strict=True)], axis=1)
     order = np.argsort(-runs.lengths, kind="stable")
     firsts, run_lengths = runs.firsts[order], runs.lengths[order]
     unfinished = np.searchsorted(-run_lengths, -np.arange(run_lengths[0]))
@@ -25,11 +25,13 @@ def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> 
     recent = np.full((len(firsts), sizes.max()), np.inf, np.float32)
     recent[:, 0] = 0
     last_kind = np.zeros(len(ending_at), np.intp)  # of the best path that ends with each character
-    for offset, count in enumerate(unfinished):
+    rows, back = np.arange(len(firsts)), sizes - 1
+    for offset, count in enumerate(unfinished.tolist()):
         here = firsts[:count] + offset
-        options = ending_at.take(here, axis=0) + recent[:count].take(sizes - 1, axis=1)
+        options = ending_at.take(here, axis=0) + recent[:count].take(back, axis=1)
         last_kind[here] = best = options.argmin(axis=1)
-        recent = np.column_stack([options[np.arange(count), best], recent[:count, :-1]])
+        recent[:count, 1:] = recent[:count, :-1]
+        recent[:count, 0] = options[rows[:count], best]
 
     chosen = np.full(len(ending_at), -1)
     ends = firsts + run_lengths
@@ -38,4 +40,4 @@ def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> 
         ends = ends - sizes[kinds]
         chosen[ends] = kinds
         ends, firsts = ends[ends > firsts], firsts[ends > firsts]
-    return [np.flatnonzero(chosen == kind) for kind in range(len(sizes))]
+    return [(chosen == kind).nonzero()[0] for kind in range(len(sizes))]

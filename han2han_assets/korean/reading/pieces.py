@@ -1,6 +1,8 @@
 """Read runs by cutting them into words, affixes, names and numbers."""
 
 from collections.abc import Iterator
+from functools import cache, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from han2han_assets.korean.reading import context
 from han2han_assets.korean.reading.dictionary import LONGEST_WORD, Costs, Dictionary, Ids, Role
 from han2han_assets.korean.reading.lattice import cheapest_cut
 from han2han_assets.korean.reading.runs import Runs
-from han2han_assets.korean.reading.script import Codes, Mask, is_any
+from han2han_assets.korean.reading.script import Codes, Mask, is_any, rolled
 
 _BOUND = "尼利郞路論"  # inside a run these continue a word, unless they open a listed one: 匈牙利人, 太郞, 大馬路
 
@@ -28,39 +30,39 @@ def read_runs(dictionary: Dictionary, text: Codes, runs: Runs) -> Ids:
     patterns = list(_patterns(dictionary, text, runs))
     word_lengths = range(2, LONGEST_WORD + 1)
     words, word_costs = zip(*(dictionary.find_words(ids, length) for length in word_lengths), strict=True)
-    # np.roll looks ahead. What wraps around belongs to pieces that leave their run, which are never chosen.
+    # Rolling looks ahead. What wraps around belongs to pieces that leave their run, which are never chosen.
     pattern_costs = [
-        cost + sum(np.roll(dictionary.role_costs(role, ids), -offset) for offset, role in enumerate(roles))
+        cost + reduce(add, (rolled(dictionary.role_costs(role, ids), -offset) for offset, role in enumerate(roles)))
         for roles, cost in patterns
     ]
     starts = cheapest_cut(runs, [*word_lengths, *(len(roles) for roles, _ in patterns)], [*word_costs, *pattern_costs])
 
     syllables = np.zeros_like(ids)
     for (roles, _), at in zip(patterns, starts[len(words) :], strict=True):
-        for offset, role in enumerate(roles):
+        for offset, role in enumerate(roles if len(at) else ()):
             syllables[at + offset] = dictionary.syllables[role, ids[at + offset]]
     syllables = np.where(hints, hints, syllables)  # a hint beats a guess, but not a word
     for length, found, at in zip(word_lengths, words, starts, strict=False):
-        for offset in range(length):
+        for offset in range(length if len(at) else 0):
             syllables[at + offset] = dictionary.word_reading(found[at], offset)
     return syllables
 
 
 def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Pattern]:
     positions, offsets = runs.positions(), runs.offsets()
-    first, last = offsets == 0, np.roll(offsets, -1) == 0
+    first, last = offsets == 0, rolled(offsets, -1) == 0
     counted = context.after_number(text, positions)
     joined = context.after_letter(text, positions)
     titled = context.before_title(dictionary, text, positions)
     verb = context.before_hada(text, positions)
     opens = first | ~is_any(dictionary.fold(text[positions]), _BOUND)
-    after_title = np.roll(titled, 3) & (offsets >= 3)
+    after_title = rolled(titled, 3) & (offsets >= 3)
     lone, anywhere = first & last, np.ones_like(first)
 
     def name(length: int, cost: float) -> Costs:
         """A name is likeliest before a title, and next as a run of its own."""
         ending = np.where(titled, -2, np.where(last, 0, 3))
-        return (cost + np.where(first | after_title, 0, 3) + np.roll(ending, 1 - length)).astype(np.float32)
+        return np.asarray(cost + np.where(first | after_title, 0, 3) + rolled(ending, 1 - length), np.float32)
 
     yield Pattern((Role.UNIT,), _only(counted & last, 0))
     yield Pattern((Role.UNIT,), _only(counted & ~last, 4))
@@ -76,5 +78,10 @@ def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Patte
     yield Pattern((Role.SURNAME, Role.GIVEN_HEAD, Role.GIVEN_TAIL), name(3, 0.5))
 
 
+@cache
+def _either(cost: float) -> Costs:
+    return np.array([np.inf, cost], np.float32)
+
+
 def _only(where: Mask, cost: float) -> Costs:
-    return np.where(where, np.float32(cost), np.float32(np.inf))
+    return _either(cost).take(where.view(np.uint8))

@@ -1,6 +1,7 @@
 """Runs of Hanja in a text: finding those that need thought, each distinct one once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,18 +27,23 @@ class Runs:
         wanted[np.searchsorted(ends, marked, "right")] = True
         return cls(starts[wanted], (ends - starts)[wanted])
 
-    @property
+    @cached_property
     def firsts(self) -> Indices:
         """Where each run starts when they are laid end to end."""
-        return np.cumsum(self.lengths) - self.lengths
+        return np.asarray(self.lengths.cumsum() - self.lengths, np.intp)
 
     def offsets(self) -> Indices:
         """How far each character is into its run."""
-        return np.arange(self.lengths.sum()) - np.repeat(self.firsts, self.lengths)
+        return self._spread(-self.firsts)
 
     def positions(self) -> Indices:
         """Where each character is in the text."""
-        return np.arange(self.lengths.sum()) + np.repeat(self.starts - self.firsts, self.lengths)
+        return self._spread(self.starts - self.firsts)
+
+    def _spread(self, shifts: Indices) -> Indices:
+        places = shifts.repeat(self.lengths)
+        places += np.arange(len(places))
+        return places
 
     def distinct(self, text: Codes, settings: NDArray[np.uint8]) -> tuple["Runs", "Runs"]:
         """One example of each run in each setting, and for every run its place among the examples laid end to end.

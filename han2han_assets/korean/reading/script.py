@@ -1,10 +1,12 @@
 """Hanja and Hangul as code points, and the sound laws on single syllables."""
 
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+Item = TypeVar("Item", bound=np.generic)
 Codes = NDArray[np.uint32]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -28,6 +30,12 @@ def decode(codes: Codes) -> str:
     return str(codes.data, "utf-32-le", "surrogatepass")
 
 
+def rolled(values: NDArray[Item], by: int) -> NDArray[Item]:
+    """As `np.roll`, which takes ten times as long on a short text."""
+    cut = -by % (len(values) or 1)
+    return np.concatenate((values[cut:], values[:cut])) if cut else values
+
+
 def is_hangul(codes: Codes) -> Mask:
     return (codes >= _GA) & (codes <= _HIH)
 
@@ -36,7 +44,7 @@ def is_any(codes: Codes, characters: str) -> Mask:
     return _members(characters).take(codes)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _members(characters: str) -> Mask:
     table = np.zeros(0x110000, bool)
     table[encode(characters)] = True
@@ -44,15 +52,20 @@ def _members(characters: str) -> Mask:
 
 
 def ends_in_vowel_or_n(codes: Codes) -> Mask:
-    return is_hangul(codes) & np.isin((codes - _GA) % 28, (_NO_CODA, _CODA_N))
+    return _has(codes, (codes - _GA) % 28, _NO_CODA, _CODA_N)
 
 
 def ends_in_l(codes: Codes) -> Mask:
-    return is_hangul(codes) & np.isin((codes - _GA) % 28, (_CODA_L,))
+    return _has(codes, (codes - _GA) % 28, _CODA_L)
 
 
 def starts_with_d_or_j(codes: Codes) -> Mask:
-    return is_hangul(codes) & np.isin((codes - _GA) // 588, (_ONSETS.index("ㄷ"), _ONSETS.index("ㅈ")))
+    return _has(codes, (codes - _GA) // 588, _ONSETS.index("ㄷ"), _ONSETS.index("ㅈ"))
+
+
+def _has(codes: Codes, parts: Codes, *wanted: int) -> Mask:
+    found: Mask = is_hangul(codes) & (parts[:, None] == wanted).any(axis=1)
+    return found
 
 
 def at_word_start(reading: str) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _BYTES_PER_BATCH = 4 << 20  # bounds memory; larger batches are no faster
 _MOST_THREADS = 4
+_FEW_RUNS = 100  # not worth looking for repeats among
 _ROW_END = "一"  # always read, so never in a reading
 
 
@@ -67,8 +68,11 @@ def _read(string: str, overrides: Mapping[str, str] | None) -> Codes:
     varying = hanja[dictionary.varies.take(ids)]
     if len(varying):
         runs = Runs.around(readable, varying)
-        examples, copies = runs.distinct(text, context.settings(dictionary, text, runs))
-        reading[runs.positions()] = read_runs(dictionary, text, examples)[copies.positions()]
+        if len(runs.starts) < _FEW_RUNS:
+            reading[runs.positions()] = read_runs(dictionary, text, runs)
+        else:
+            examples, copies = runs.distinct(text, context.settings(dictionary, text, runs))
+            reading[runs.positions()] = read_runs(dictionary, text, examples)[copies.positions()]
         apply_sound_laws(dictionary, text, reading, varying)
     if overrides:
         apply_overrides(dictionary, printed, dictionary.fold(text), reading, overrides)
