@@ -8,19 +8,10 @@ import polars as pl
 from han2han_assets.korean.scripts import composed
 from han2han_assets.text.chat import MESSAGES, dialogues_of, turns_of
 from han2han_assets.text.pii import emails, numbers
-from han2han_assets.text.pii.rules import RULES
-from han2han_assets.text.pii.turn import Turn
+from han2han_assets.text.pii.masks import MASKS
 
-MASKS = {
-    "email": "[EMAIL]",
-    "phone": "[PHONE]",
-    "card": "[CARD]",
-    "resident_number": "[RRN]",
-    "bank_account": "[ACCOUNT]",
-    "passport": "[PASSPORT]",
-    "driver_license": "[LICENSE]",
-    "ip": "[IP]",
-}
+__all__ = ["KINDS", "MASKS", "mask", "masked"]
+
 KINDS = tuple(MASKS)
 
 _SCREENS = dict.fromkeys(KINDS, numbers.LONG_NUMBER) | {"email": emails.AT_SIGN, "ip": numbers.DOTTED_NUMBER}
@@ -40,13 +31,19 @@ def mask(
     if not kinds:
         return turns
     suspects = turns.str.contains("|".join({_SCREENS[kind] for kind in kinds})).arg_true()
+    if suspects.is_empty():
+        return turns
+    # Only now, since compiling their patterns would slow the start of every command.
+    from han2han_assets.text.pii.settling import settled
+    from han2han_assets.text.pii.turn import Turn
+
     texts = composed(turns.gather(suspects))  # the Korean words that are looked for do not match decomposed Hangul
     earlier = [None] * len(suspects) if previous is None else composed(previous.gather(suspects))
     owners = suspects if dialogue is None else dialogue.gather(suspects)
     dialogues: dict[int, dict[int, Turn]] = defaultdict(dict)
     for place, text, before, owner in zip(suspects, texts, earlier, owners, strict=True):
         dialogues[owner][place] = Turn(text, before or "")
-    masked = {place: turn.text for each in dialogues.values() for place, turn in _settled(each, kinds).items()}
+    masked = {place: turn.text for each in dialogues.values() for place, turn in settled(each, kinds).items()}
     after = pl.Series([masked[place] for place in suspects], dtype=pl.String)
     return turns.clone().scatter(suspects.filter(after != texts), after.filter(after != texts))
 
@@ -59,26 +56,3 @@ def masked(column: pl.Series, kinds: Collection[str]) -> pl.Series:
     previous = turns.select(pl.when(pl.col("dialogue").diff() == 0).then(pl.col("content").shift())).to_series()
     turns = turns.with_columns(content=mask(turns["content"], kinds, previous, turns["dialogue"]))
     return dialogues_of(turns, len(column)).alias(column.name)
-
-
-def _settled(turns: dict[int, Turn], kinds: Collection[str]) -> dict[int, Turn]:
-    """Mask until nothing changes, as a mask can bare the edge of a neighbour."""
-    known: dict[str, str] = {}  # the digits of each masked number, and its mask
-    while True:
-        masked = {place: _masked_once(turn, kinds, known) for place, turn in turns.items()}
-        if masked == turns:
-            return turns
-        turns = masked
-
-
-def _masked_once(turn: Turn, kinds: Collection[str], known: dict[str, str]) -> Turn:
-    if "email" in kinds:
-        turn = turn.replaced(emails.find(turn.plain), MASKS["email"])
-    for rule in RULES if turn.starts else ():
-        if rule.kind in kinds and (spans := rule.find(turn)):
-            known |= {numbers.bare(turn.plain[start:end]): MASKS[rule.kind] for start, end in spans}
-            turn = turn.replaced(spans, MASKS[rule.kind])
-    for token in MASKS.values() if known and turn.starts else ():
-        again = (found for found in numbers.RUN.finditer(turn.plain) if known.get(numbers.bare(found[0])) == token)
-        turn = turn.replaced([found.span() for found in again], token)
-    return turn
