@@ -216,7 +216,8 @@ class Twin:
 
     def write_leakage(self, out: Path, article_count: int) -> None:
         make, (*in_eval, in_demo) = self.make, self.leaked
-        articles = [make.join([make.clean() for _ in range(40)]) for _ in range(article_count)]
+        long = (sentence for sentence in iter(make.clean, None) if len(sentence) > 30)  # short ones recur by chance
+        articles = [make.join(list(islice(long, 40))) for _ in range(article_count)]
         articles[0] += "\n" + in_eval[0]  # falls one filter earlier, so it must count once
         write_rows(out / LEAKAGE["ledger"], self.ledger)
         write_rows(out / LEAKAGE["articles"], ({"text": text} for text in articles))

@@ -1,7 +1,8 @@
 """Errors that are shown without a traceback."""
 
+import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -13,6 +14,11 @@ class UserError(Exception):
 
 class TooFewRowsError(UserError):
     """A stage has less to draw from than it is asked for. The funnel so far is added to the message."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return a sentence to append, or nothing."""
+    return "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(name, list(known), 1))
 
 
 @contextmanager

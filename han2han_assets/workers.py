@@ -29,7 +29,7 @@ def run_in_threads(tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
 
 def one_ahead(items: Iterable[Result]) -> Iterator[Result]:
     """Yield the items, none of which is None, while another thread makes the next."""
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1, initializer=abandoned.set, initargs=(abandoned.get(),)) as pool:
         coming = pool.submit(next, iterator := iter(items), None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, iterator, None)

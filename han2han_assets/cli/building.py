@@ -10,7 +10,7 @@ from han2han_assets.cli.tuning import STARTED
 from han2han_assets.errors import UserError
 from han2han_assets.orchestration.execute import execute
 from han2han_assets.orchestration.run import CHECKS, PREVIEWS, Run
-from han2han_assets.pipeline.checks import Verdict
+from han2han_assets.pipeline.checks import Verdict, tally
 from han2han_assets.pipeline.dataset import RELEASE
 from han2han_assets.recipe import Recipe
 from han2han_assets.release.manifest import Manifest, labelled
@@ -97,13 +97,8 @@ def _verdicts(run: Run) -> list[Verdict]:
 
 
 def _tally(verdicts: Sequence[Verdict]) -> str:
-    others = {
-        "failed": sum(verdict.blocks for verdict in verdicts),
-        "warned": sum(not (verdict.passed or verdict.blocking) for verdict in verdicts),
-        "did not apply": sum(not verdict.applies for verdict in verdicts),
-    }
-    passed = f"{len(verdicts) - sum(others.values())} checks passed"
-    return ", ".join([passed, *(f"{count} {state}" for state, count in others.items() if count)]) + "."
+    counts = (f"{count} {state}" for state, count in tally(verdicts).items())
+    return ", ".join(counts).replace(" passed", " checks passed") + "."
 
 
 def _conclude(runs: Mapping[str, Run], problems: list[str]) -> None:

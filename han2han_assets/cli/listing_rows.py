@@ -59,7 +59,11 @@ def require_writable(recipe: Recipe, output: Path, also_read: Sequence[Path] = (
     """Raise unless it names a table, and none that is read or was built, such as a list of exclusions."""
     if output.suffix.lower() not in SUFFIXES:
         raise UserError(f"{output} should end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")
-    target, out, named = output.resolve(), Path(recipe.out).resolve(), [*recipe.local_paths(), *map(str, also_read)]
+    target, out, named = (
+        output.resolve(),
+        Path(recipe.out).resolve(),
+        [*recipe.local_paths(*recipe.catalog), *map(str, also_read)],
+    )
     pinned = (Provenance.load(path) for path in out.glob(f"{WORK}/*/{HEAD}"))
     named += [str(pin.path) for each in pinned if each for pin in all_pins(each.inputs)]
     read = any(target == Path(name).resolve() or fnmatchcase(str(output.absolute()), name) for name in named)

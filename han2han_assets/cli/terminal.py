@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from threading import Lock
 
 from rich import box
 from rich.console import Console
@@ -61,14 +62,15 @@ class _Bars(Progress):
 def progress_bars() -> Iterator[None]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     bars = _Bars(*columns, console=errors, transient=True, disable=not errors.is_terminal)
-    tasks: dict[str, TaskID] = {}
+    tasks, lock = dict[str, TaskID](), Lock()
 
     def update(name: str, done: int, total: int | None) -> None:
-        if name in tasks and not done:  # it starts again
-            bars.remove_task(tasks.pop(name))
-        if name not in tasks:
-            tasks[name] = bars.add_task(printable(name), total=total)
-        bars.update(tasks[name], completed=done, total=total)
+        with lock:
+            if name in tasks and not done:  # it starts again
+                bars.remove_task(tasks.pop(name))
+            if name not in tasks:
+                tasks[name] = bars.add_task(printable(name), total=total)
+            bars.update(tasks[name], completed=done, total=total)
 
     with bars, on_interrupt(bars.stop), heard_by(update) if errors.is_terminal else nullcontext():
         yield

@@ -23,7 +23,6 @@ from han2han_assets.pipeline.sample import with_sample
 from han2han_assets.release.exports import read_back
 from han2han_assets.release.manifest import RECIPE, Manifest, manifest_path
 from han2han_assets.release.restore import provenance_of
-from han2han_assets.storage.files import sha256_of
 from han2han_assets.text.tokenizer import load_tokenizer
 
 _PATHS = {export.split: path for path, export in POOL.exports.items()}
@@ -51,7 +50,7 @@ class ReleasedPool:
 
     def split(self, name: str) -> pl.DataFrame:
         path, known = self.folder / _PATHS[name], self.manifest and self.manifest.files[_PATHS[name]]
-        if not path.is_file() or (known and sha256_of(path) != known.sha256):
+        if not path.is_file() or (known and not known.is_at(path)):
             raise UserError(f"{path} is edited or missing. Build or download it again.")
         rows = pl.concat([*read_back(path)] or [pl.DataFrame()])
         needed = {column: POOL.schema[column] for column in ("target", "transcription", "okhc_id", "corpus", "year")}

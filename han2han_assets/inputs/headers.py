@@ -1,13 +1,12 @@
 """Finds the columns that are asked for under a file's own spelling, and says what it has when they are not there."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from han2han_assets.errors import UserError
+from han2han_assets.errors import UserError, did_you_mean
 from han2han_assets.inputs.pins import InputFile
 
 RawRow = dict[str, Any]
@@ -59,8 +58,7 @@ def no_column(file: InputFile, record: RawRow, name: str) -> str:
         (key for key in lists if name in respelled(record[key][0], [name.partition(".")[0], name])), None
     ):
         return f"{problem} The rows are in the list `{holder}`: add `rows: {holder}` beside its `files`."
-    close = difflib.get_close_matches(name, _names(file, record), 1)
-    return f"{problem} Did you mean {close[0]}?" if close else problem
+    return problem + did_you_mean(name, _names(file, record))
 
 
 def field_names(file: InputFile, record: RawRow) -> str:

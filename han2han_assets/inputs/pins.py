@@ -9,6 +9,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 from han2han_assets.errors import UserError
 from han2han_assets.storage.files import FileDigest
 
+PRIVATE = "(private)"  # in place of a leakage input's name
+
 Options = TypeVar("Options", bound=BaseModel)
 
 

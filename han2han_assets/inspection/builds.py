@@ -1,6 +1,5 @@
 """The rows of an output folder, for Python, Dagster and `han2han rows`. It needs no recipe and no dataset's code."""
 
-import difflib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -11,13 +10,12 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from han2han_assets.datasets.catalog import DATASETS
-from han2han_assets.errors import UserError
+from han2han_assets.errors import UserError, did_you_mean
 from han2han_assets.pipeline.dataset import RELEASE
 from han2han_assets.pipeline.provenance import latest_path
 from han2han_assets.release.exports import read_back
 from han2han_assets.release.manifest import MANIFESTS, Manifest, stats_path
 from han2han_assets.release.restore import provenance_of
-from han2han_assets.storage.files import sha256_of
 from han2han_assets.storage.store import WORK
 from han2han_assets.storage.table import ROW, Numbers, Table, Tables
 
@@ -85,7 +83,7 @@ class OpenBuild:
 
     def row_set(self, asset: str, *, dropped: bool = False) -> RowSet:
         if asset not in (assets := self.assets()):
-            close = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(asset, assets, 1))
+            close = did_you_mean(asset, assets)
             choice = f"{close} It has: {', '.join(assets)}." if assets else " Run `han2han build`."
             raise UserError(f"{self.out} has no asset {asset}.{choice}")
         dataset, name = asset.split("/")
@@ -117,7 +115,7 @@ class OpenBuild:
         folder, manifest = self._releases()[dataset]
         frames = []
         for name, file in ((name, file) for name, file in manifest.files.items() if file.split):
-            if not (folder / name).is_file() or sha256_of(folder / name) != file.sha256:
+            if not file.is_at(folder / name):
                 raise UserError(f"{folder / name} is edited or missing. Run `han2han build {dataset}` to restore it.")
             frames += [rows.with_columns(split=pl.lit(file.split)) for rows in read_back(folder / name)]
         return pl.concat(frames or [pl.DataFrame(schema={"split": pl.String})], how="diagonal_relaxed")

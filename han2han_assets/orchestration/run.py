@@ -85,7 +85,7 @@ class Run:
             )
             return self._judge(build, asset)
 
-    def release(self) -> bool:
+    def release(self) -> None:
         """Write the release. Dagster blocks only within one run, so this asks for every stage's verdicts itself."""
         build = self.build
         with plain_errors():
@@ -96,7 +96,6 @@ class Run:
             (build.work / UNRELEASED).unlink(missing_ok=True)
             if not self.unchanged:
                 remove_pages(build.out, build.dataset.name, [path.stem for path in build.out.glob("stats/*.json")])
-        return self.unchanged
 
     def _judge(self, build: Build, asset: str) -> list[Verdict]:
         if build is self.build and asset in self.judged:

@@ -1,5 +1,8 @@
 """Runs checks on the stored files, and holds the checks that stages get unasked."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 from pydantic import Field
@@ -40,6 +43,17 @@ class Verdict(Stored):
     def outcome(self) -> str | None:
         """The result in words."""
         return self.problem or (self.summary if self.applies else f"Does not apply: {self.summary}.")
+
+
+def tally(verdicts: Iterable[Verdict]) -> dict[str, int]:
+    """Return how many passed, and how many came out in each other way, if any did."""
+    found = Counter(
+        ("passed" if each.applies else "did not apply") if each.passed else "failed" if each.blocking else "warned"
+        for each in verdicts
+    )
+    return {"passed": found["passed"]} | {
+        way: found[way] for way in ("failed", "warned", "did not apply") if found[way]
+    }
 
 
 def rows_add_up(rows: Table, build: Build) -> Finding:

@@ -10,6 +10,7 @@ from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import MESSAGES, plain_text
 
 WITHHELD = "(withheld)"
+WITHHELD_TURNS = [{"role": "", "content": WITHHELD}]
 CELL_CHARACTERS = 200
 _PREVIEW_ROWS = 5
 
@@ -24,7 +25,7 @@ def redacted(build: Build, rows: pl.DataFrame) -> pl.DataFrame:
         return rows
     allowed = build.call(build.dataset.redact, texts=rows.select(private))
     hidden = {name: allowed[name].is_null() & rows[name].is_not_null() for name in private}
-    marks = {pl.String: pl.lit(WITHHELD), MESSAGES: pl.lit([{"role": "", "content": WITHHELD}], MESSAGES)}
+    marks = {pl.String: pl.lit(WITHHELD), MESSAGES: pl.lit(WITHHELD_TURNS, MESSAGES)}
     shown = rows.with_columns(
         pl.when(hidden[name]).then(marks.get(rows.schema[name])).otherwise(allowed[name]).alias(name)
         for name in private

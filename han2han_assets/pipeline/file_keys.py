@@ -92,6 +92,12 @@ class Keys(BaseModel):
     def _bare_heading(cls, value: Any) -> Any:
         return {} if value is None else value
 
+    def local_paths(self, *keys: str) -> list[str]:
+        """Return the local paths and globs under these keys, or under all."""
+        paths: dict[str, str] = {}
+        self.model_dump(include=set(keys) or None, context=lambda path: paths.setdefault(path, path))
+        return list(paths)
+
 
 class Format(Keys):
     """What a recipe may state, beside any `files`, of how to read them."""

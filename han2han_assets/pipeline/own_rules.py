@@ -1,6 +1,5 @@
 """The steps that a recipe's own `exclude` and `filters` add to a dataset."""
 
-import difflib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from han2han_assets.errors import UserError
+from han2han_assets.errors import UserError, did_you_mean
 from han2han_assets.inputs.pins import Pins
 from han2han_assets.pipeline.dataset import EXCLUDED, OWN_RULES, Dataset, Declared
 from han2han_assets.pipeline.exclusions import load_exclusions
@@ -55,7 +54,7 @@ def sql_condition(key: str, sql: str, schema: Mapping[str, Any]) -> pl.Expr:
     try:
         condition = parse_sql(sql)
         if unknown := [name for name in columns_of(condition) if name not in schema]:
-            close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(unknown[0], schema, 1))
+            close = did_you_mean(unknown[0], schema)
             raise UserError(f"{key}: there is no column `{unknown[0]}`.{close} The columns are: {', '.join(schema)}.")
         dtypes = pl.DataFrame(schema=schema).select(condition).dtypes
     except pl.exceptions.PolarsError as error:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_
 from pydantic_core import ErrorDetails
 
 from han2han_assets.datasets.catalog import DATASETS, IMPORT_PATHS
-from han2han_assets.errors import UserError
+from han2han_assets.errors import UserError, did_you_mean
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
 from han2han_assets.pipeline.file_keys import FolderOf, ImportPath, Keys, Location, as_list
@@ -57,7 +57,7 @@ class Recipe(Keys):
     def known(self, names: Sequence[str]) -> list[str]:
         """Return the names in the order of building. Refuses one that is no dataset's."""
         for name in (name for name in names if name not in self.catalog):
-            close = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(name, self.catalog, n=1))
+            close = did_you_mean(name, self.catalog)
             raise UserError(f"There is no dataset {name}.{close} The datasets are: {', '.join(self.catalog)}.")
         return [name for name in self.catalog if name in names]
 
@@ -80,12 +80,6 @@ class Recipe(Keys):
     def released(self, dataset: str, asset: str = RELEASE) -> Build:
         """Return the build behind the release, or behind a stage's latest materialization."""
         return build_behind(self.catalog[dataset], Path(self.out), asset, self.section(dataset))
-
-    def local_paths(self) -> list[str]:
-        """Return the local paths and globs that the sections name."""
-        paths: dict[str, str] = {}
-        self.model_dump(include=set(self.catalog), context=lambda path: paths.setdefault(path, path))
-        return list(paths)
 
     def cluster_for(self, dataset: str) -> Cluster | None:
         return Cluster(self.cluster, self.import_paths[dataset]) if self.cluster else None

@@ -10,6 +10,7 @@ from han2han_assets.errors import UserError
 from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.dataset import Dataset, Stage
 from han2han_assets.pipeline.steps import NOT_DRAWN
+from han2han_assets.storage.files import sha256_of
 from han2han_assets.storage.records import Description, Record, Stored
 from han2han_assets.storage.table import Table
 
@@ -89,6 +90,9 @@ class File(Stored):
     rows: int | None = None
     config: str | None = None
     split: str | None = None
+
+    def is_at(self, path: Path) -> bool:
+        return path.is_file() and sha256_of(path) == self.sha256
 
 
 class Manifest(Record):

@@ -8,7 +8,6 @@ from han2han_assets.pipeline.dataset import Dataset
 from han2han_assets.release.card import card_of
 from han2han_assets.release.manifest import CARD, RECIPE, Manifest
 from han2han_assets.release.rebuild import recipe_of
-from han2han_assets.storage.files import sha256_of
 
 
 def objection(dataset: Dataset, manifest: Manifest) -> str | None:
@@ -27,7 +26,7 @@ def files_to_send(folder: Path, manifests: Sequence[Manifest], allowed: Collecti
     """The manifests' files, which must be among the `allowed`, and a card and a recipe for those alone."""
     files = {name: file for manifest in manifests for name, file in manifest.files.items()}
     for name, file in files.items():
-        if name not in allowed or sha256_of(folder / name) != file.sha256:
+        if name not in allowed or not file.is_at(folder / name):
             raise UserError(f"{folder / name} is not as it was released. Run `han2han build` to restore it.")
     return {CARD: card_of(manifests).encode(), RECIPE: recipe_of(manifests).encode()} | {
         name: folder / name for name in files

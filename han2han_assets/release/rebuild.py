@@ -13,7 +13,7 @@ import yaml
 
 from han2han_assets.errors import printable
 from han2han_assets.inputs.addresses import Address, is_glob, is_remote
-from han2han_assets.inputs.pins import all_pins
+from han2han_assets.inputs.pins import PRIVATE, all_pins
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.file_keys import IMPORT_PATH
 from han2han_assets.pipeline.section import masked_rule
@@ -35,10 +35,8 @@ def rebuilding_keys(build: Build) -> dict[str, Any]:
     top: dict[str, Any] = {"datasets": [Path(build.import_path).name]} if build.import_path else {}
     if build.sample:
         return top | {"sample": True, name: section.portable(sample=True)}
-    paths: dict[str, str] = {}
     public = section.without_private_names(build.provenance.inputs)
-    public.model_dump(context=lambda path: paths.setdefault(path, path))
-    keys = public.model_dump(mode="json", context=_names(list(paths)).__getitem__)
+    keys = public.model_dump(mode="json", context=_names(public.local_paths()).__getitem__)
     keys["filters"] = {key: masked_rule(rule) for key, rule in keys["filters"].items()}
     commits = {pin.asked[0]: pin.revision for pin in all_pins(build.provenance.inputs) if pin.asked}
 
@@ -55,7 +53,7 @@ def rebuilding_keys(build: Build) -> dict[str, Any]:
 def recipe_of(manifests: Sequence[Manifest]) -> str:
     keys: dict[str, Any] = {}
     notes = ["Copy it beside these inputs, and run: han2han build --config recipe.yaml"]
-    files = {(file.name, file.xxh3_128) for each in manifests for file in each.inputs if file.name != "(private)"}
+    files = {(file.name, file.xxh3_128) for each in manifests for file in each.inputs if file.name != PRIVATE}
     apart = len(files) > len(dict(files)) and len(manifests) > 1  # then each dataset's files have a folder
     for each in manifests:
         own = _placed(each.rebuild, f"{each.dataset}/" * apart) or {each.dataset: each.recipe} | (

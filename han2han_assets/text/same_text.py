@@ -18,6 +18,7 @@ import polars as pl
 
 from han2han_assets.korean.reading.dictionary import Role, load
 from han2han_assets.korean.reading.script import Codes, Indices, at_word_start, decode, encode
+from han2han_assets.text.chat import first_user_turn
 from han2han_assets.text.shingles import Hashes, code_points, window_hashes
 
 _END = ord("\n")  # follows each key
@@ -89,6 +90,11 @@ class Keys:
 def text_key(texts: pl.Series, *, by_reading: bool = False) -> pl.Series:
     """Return each text's key."""
     return Keys.of(texts, by_reading=by_reading).texts().alias(texts.name)
+
+
+def opening_key(dialogues: pl.Series) -> pl.Series:
+    """Return the key of each dialogue's first user turn."""
+    return text_key(dialogues.to_frame("messages").select(first_user_turn(pl.col("messages"))).to_series())
 
 
 def chunks(texts: pl.Series) -> Iterator[pl.Series]:

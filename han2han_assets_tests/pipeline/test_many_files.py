@@ -5,7 +5,7 @@ import pytest
 from han2han_assets.errors import UserError
 from han2han_assets.pipeline import tasks
 from han2han_assets.progress import tracked
-from han2han_assets.workers import run_in_threads
+from han2han_assets.workers import one_ahead, run_in_threads
 from han2han_assets_tests.support import okhc, sentence, write_jsonl
 
 
@@ -48,7 +48,7 @@ def test_work_that_nobody_awaits_stops_at_its_next_report():
         raise UserError("stop")
 
     def endless():
-        for _ in tracked("endless", iter(int, 1), None):
+        for _ in one_ahead(tracked("endless", iter(int, 1), None)):
             started.set()
 
     with pytest.raises(UserError, match="stop"):

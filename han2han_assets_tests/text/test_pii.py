@@ -9,6 +9,7 @@ import pytest
 
 from han2han_assets.text import pii
 from han2han_assets.text.pii import disguises
+from han2han_assets.text.pii.settling import _masked_once
 from han2han_assets.text.pii.turn import Turn
 
 LABEL = re.compile(r"⟦(\w+) ([^⟧]*)⟧")
@@ -120,8 +121,8 @@ def test_a_corporate_number_shields_no_other_and_timestamps_stay():
 
 @pytest.mark.parametrize("unit", ["1", "1 ", "1.", "@", "a@", "a@b.co_", "+821023456789", "0234567890, ", "M12345678"])
 def test_the_passes_do_not_grow_with_the_text(unit):
-    once = pii._masked_once(Turn("여권 카드 전화 " + unit * 300, ""), pii.KINDS, {})
-    assert pii._masked_once(once, pii.KINDS, {}) == once
+    once = _masked_once(Turn("여권 카드 전화 " + unit * 300, ""), pii.KINDS, {})
+    assert _masked_once(once, pii.KINDS, {}) == once
 
 
 def test_real_dialogues_lose_their_addresses_and_numbers(real_data):

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from han2han_assets.datasets.keural import splits, turns
+from han2han_assets.datasets.keural import turns
 from han2han_assets.datasets.keural.columns import COLUMNS, LANGUAGES, RELEASED, SPLITS
 from han2han_assets.datasets.keural.invariants import measured_korean_share
 from han2han_assets.datasets.keural.recipe import KeuralRecipe
@@ -16,6 +16,7 @@ from han2han_assets.release.markdown import FUNNEL, code_block, columns_table, e
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import ASSISTANT, USER, plain_text
 from han2han_assets.text.draws import draw_order
+from han2han_assets.text.same_text import opening_key
 
 PUBLISHED = {"collected": 300_000, "distinct": 295_121, "hanja": 4_470, "repetition": 5, "kept": 290_636}
 
@@ -76,6 +77,6 @@ def _diversity(rows: Table, index: pl.DataFrame, seed: int) -> dict[str, float]:
     pairs = words.select(pl.col("word") + " " + pl.col("word").shift(-1).over("index")).to_series().drop_nulls()
     return {
         "mean_turns": round(float(some["messages"].list.len().sum()) / some.height, 1),
-        "distinct_openings": round(splits.opening(some["messages"]).n_unique() / some.height, 3),
+        "distinct_openings": round(opening_key(some["messages"]).n_unique() / some.height, 3),
         "distinct_word_pairs": round(pairs.n_unique() / max(len(pairs), 1), 3),
     }

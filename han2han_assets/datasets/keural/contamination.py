@@ -14,12 +14,13 @@ from han2han_assets.text.by_content import by_content
 from han2han_assets.text.chat import USER, plain_text, turns_of
 from han2han_assets.text.overlap import Mask, Phrases, References
 from han2han_assets.text.overlap.passages import passages_of, unlabelled
-from han2han_assets.text.overlap.sieve import Sieve
+from han2han_assets.text.overlap.sieve import SHORTEST_RUN, Sieve
 from han2han_assets.text.same_text import Keys, chunks, text_key
 
 _SHINGLE_SIZE, _MIN_SHARE, _MIN_SHINGLES = 13, 0.5, 30
 _SHORTEST_PASSAGE_BYTES = 16  # two Latin letters say about what one syllable does
 _SHORTEST_QUESTION = 12  # letters, and twice as many bytes
+assert min(_SHINGLE_SIZE, _SHORTEST_QUESTION) >= SHORTEST_RUN
 _ASKS = r"[?？]\W*$|(?:시오|하라|해라|줘)\W*$"
 
 

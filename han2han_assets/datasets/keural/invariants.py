@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from han2han_assets.datasets.keural import splits, turns
+from han2han_assets.datasets.keural import turns
 from han2han_assets.datasets.keural.contamination import benchmark_in
 from han2han_assets.datasets.masking import Masks, unmasked_rows
 from han2han_assets.datasets.token_counts import miscounted
@@ -18,6 +18,7 @@ from han2han_assets.pipeline.shortage import where_rows_went
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, plain_text, role
 from han2han_assets.text.near_duplicates import near_duplicates
+from han2han_assets.text.same_text import opening_key
 
 messages = pl.col("messages")
 
@@ -114,9 +115,7 @@ def splits_disjoint(rows: Table, validation: Table, test: Table, min_jaccard: fl
         table.read(ROW, "id").with_row_index().with_columns(split=number) for number, table in enumerate(tables)
     )
     openings = (
-        splits.opening(batch["messages"]).hash()
-        for table in tables
-        for batch in table.batches("messages", size=1 << 14)
+        opening_key(batch["messages"]).hash() for table in tables for batch in table.batches("messages", size=1 << 14)
     )
     index = index.with_columns(opening=pl.concat(openings)).sort(ROW)
     if (shared := index.filter(pl.col("split").n_unique().over("opening") > 1)).height:

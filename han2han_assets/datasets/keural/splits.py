@@ -7,21 +7,16 @@ import polars as pl
 from han2han_assets.pipeline.repeats import repeats
 from han2han_assets.pipeline.steps import Map
 from han2han_assets.storage.table import ROW, Table
-from han2han_assets.text.chat import first_user_turn
 from han2han_assets.text.draws import draw_keys
-from han2han_assets.text.same_text import text_key
+from han2han_assets.text.same_text import opening_key
 
 TRAIN = "train"
-
-
-def opening(dialogues: pl.Series) -> pl.Series:
-    return text_key(dialogues.to_frame("messages").select(first_user_turn(pl.col("messages"))).to_series())
 
 
 def assign(table: Table, shares: Mapping[str, float], seed: int) -> pl.DataFrame:
     """Each row's `split`. Rows that share a first user turn move as one family, named after its first row."""
     rows = table.read("id", "lang").with_row_index(ROW)
-    rows = rows.join(repeats(table, Map(opening, "messages")), on=ROW, how="left", maintain_order="left")
+    rows = rows.join(repeats(table, Map(opening_key, "messages")), on=ROW, how="left", maintain_order="left")
     rows = rows.with_columns(family=pl.coalesce("first", ROW))
     families = rows.group_by("family", maintain_order=True).agg(pl.col("id", "lang").first(), size=pl.len())
     families = families.sort(draw_keys("split:" + families["id"], seed), "family")

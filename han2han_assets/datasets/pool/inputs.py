@@ -5,8 +5,8 @@ import polars as pl
 from han2han_assets.datasets.pool.leakage import load_texts
 from han2han_assets.datasets.pool.ledger import load_ledger
 from han2han_assets.datasets.pool.reader import column_reader
-from han2han_assets.datasets.pool.recipe import PRIVATE, Leakage
-from han2han_assets.inputs.pins import Pins
+from han2han_assets.datasets.pool.recipe import Leakage
+from han2han_assets.inputs.pins import PRIVATE, Pins
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.pipeline.file_keys import pin_files
 

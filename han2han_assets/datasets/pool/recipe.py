@@ -1,4 +1,4 @@
-"""The `pool` section of the recipe. Each default is the card's value."""
+"""The `pool` section of the recipe. Each default is the card's value, where the card has one."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from han2han_assets.datasets.pool.reader import BUILT_IN
-from han2han_assets.inputs.pins import Inputs, Pin, pins_of
+from han2han_assets.inputs.pins import PRIVATE, Inputs, Pin, pins_of
 from han2han_assets.inputs.upstreams import OKHC
 from han2han_assets.korean.reading import check_overrides
 from han2han_assets.korean.sentences import TERMINATORS
@@ -36,7 +36,6 @@ CARD_FILES = OKHC.files(
     "magazine.jsonl",
     *(f"newslibrary_part_{part:03}_of_150.jsonl" for part in range(1, 11)),
 )
-PRIVATE = "(private)"  # in place of a leakage input's name
 LEAKAGE_ROLES = ("ledger", "eval_sentences", "articles", "demo_article")
 _FORMAT_SUFFIX = r"(?i)(?:\.(?:txt|[ct]sv|(?:nd)?jsonl?|parquet|xls[xm]?|ods))?(?:\.(?:gz|zst|bz2))?$"
 CARD_TOKENIZER = "cadazar/han2han-rl"

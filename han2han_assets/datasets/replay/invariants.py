@@ -3,12 +3,13 @@
 import polars as pl
 
 from han2han_assets.datasets.masking import Masks, unmasked_rows
-from han2han_assets.datasets.replay.turns import BUCKET, RELEASED, source_of_row, user_keys
+from han2han_assets.datasets.replay.turns import BUCKET, RELEASED, source_of_row
 from han2han_assets.inputs.pins import Pins
 from han2han_assets.pipeline.dataset import Dataset, Stage
 from han2han_assets.pipeline.findings import Finding, counted
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import ASSISTANT, SYSTEM, USER, content, is_blank, role
+from han2han_assets.text.same_text import opening_key
 
 messages = pl.col("messages")
 
@@ -34,7 +35,7 @@ def three_turns(rows: Table) -> Finding:
 def user_turns_disjoint(rows: Table, validation: Table) -> Finding:
     """No user turn is in both splits, spacing and punctuation aside."""
     train = rows.read()
-    return train.filter(user_keys(train["messages"]).is_in(user_keys(validation.read()["messages"]).implode()))
+    return train.filter(opening_key(train["messages"]).is_in(opening_key(validation.read()["messages"]).implode()))
 
 
 def bucket_and_source(rows: Table, files: Pins) -> Finding:

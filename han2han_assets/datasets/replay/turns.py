@@ -17,9 +17,9 @@ from han2han_assets.pipeline.file_keys import Entries, pin_files
 from han2han_assets.pipeline.steps import Add, Filter, Map, Steps, Tally
 from han2han_assets.release.licenses import LOCAL
 from han2han_assets.storage.table import ROW, Table
-from han2han_assets.text.chat import ASSISTANT, MESSAGES, SYSTEM, USER, first_user_turn, is_blank, turn
+from han2han_assets.text.chat import ASSISTANT, MESSAGES, SYSTEM, USER, is_blank, turn
 from han2han_assets.text.draws import draw_keys, draw_order
-from han2han_assets.text.same_text import text_key
+from han2han_assets.text.same_text import opening_key
 
 BUCKET = "instruction_following"
 RELEASED = ("messages", "bucket", "source")
@@ -94,10 +94,6 @@ def first_of(order: pl.Series, size: int, key: str) -> pl.Series:
     return order.head(size)
 
 
-def user_keys(dialogues: pl.Series) -> pl.Series:
-    return text_key(dialogues.to_frame("messages").select(first_user_turn(pl.col("messages"))).to_series())
-
-
 @dataclass(frozen=True)
 class Framing:
     """Makes a system, a user and an assistant turn of a row, with its personal data masked."""
@@ -131,13 +127,13 @@ class Framing:
 
         Only about `size` rows are ever loaded.
         """
-        taken = user_keys(validation.read("messages").to_series()).implode()
+        taken = opening_key(validation.read("messages").to_series()).implode()
         drawn, step = order.clear(), max(size, 4096)
         for start in range(0, len(order), step):
             candidates = Batch(order.slice(start, step).to_frame(ROW), rows.take)
             for each in self.steps("train"):
                 candidates.apply(each)
-            drawn.append(candidates.kept[ROW].filter(~user_keys(candidates.kept["messages"]).is_in(taken)))
+            drawn.append(candidates.kept[ROW].filter(~opening_key(candidates.kept["messages"]).is_in(taken)))
             if len(drawn) >= size:
                 break
         return first_of(drawn, size, key)

@@ -1,6 +1,5 @@
 """All that the report says of one dataset. A part whose files are damaged is left out, and says why."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +12,7 @@ from han2han_assets.inspection.report.examples import Example
 from han2han_assets.inspection.report.measures import Config, Groups, measure
 from han2han_assets.inspection.report.staleness import overtaken
 from han2han_assets.pipeline.build import Build
-from han2han_assets.pipeline.checks import Verdict
+from han2han_assets.pipeline.checks import Verdict, tally
 from han2han_assets.pipeline.dataset import RELEASE, Dataset
 from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.verdict_memo import standing_verdicts
@@ -39,17 +38,13 @@ class Chapter:
             for asset in (*build.dataset.stages, RELEASE)
             for verdict in standing_verdicts(build, asset, checks_on(build.dataset, asset))[0]
         ]
+        self.tally = tally(self.verdicts)
         self.failed = [verdict for verdict in self.verdicts if verdict.blocks]
         self.warned = [verdict for verdict in self.verdicts if not verdict.blocking and not verdict.passed]
 
     @property
     def state(self) -> str:
         return "Not sound" if self.failed else "Out of date" if self.notices else "Sound"
-
-    @property
-    def tally(self) -> Counter[str]:
-        passed = Counter("passed" if each.applies else "did not apply" for each in self.verdicts if each.passed)
-        return Counter(failed=len(self.failed), warned=len(self.warned)) + Counter(dict(sorted(passed.items())[::-1]))
 
     @cached_property
     def configs(self) -> list[Config]:
@@ -87,8 +82,8 @@ class Chapter:
     @cached_property
     def _names(self) -> dict[str, str]:
         """What to call each local path of the build, and of today's recipe, whose names may be private."""
-        build, names = self._build, dict[str, str]()
-        (build.current or build.section).model_dump(context=lambda path: names.setdefault(path, "one of its paths"))
+        build = self._build
+        names = dict.fromkeys((build.current or build.section).local_paths(), "one of its paths")
         with suppress(UserError):
             names |= {str(pin.path): pin.name for pin in all_pins(build.held_out_now)}
         return names | {str(pin.path): pin.name for pin in all_pins(build.provenance.inputs)}

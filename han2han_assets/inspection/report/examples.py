@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from han2han_assets.inspection.report import marks
 from han2han_assets.pipeline.dataset import Dataset
-from han2han_assets.pipeline.display import WITHHELD
+from han2han_assets.pipeline.display import WITHHELD, WITHHELD_TURNS
 
 _UNMARKED_LINES = 6
 
@@ -55,7 +55,7 @@ class Example:
 
 
 def is_withheld(row: dict[str, Any]) -> bool:
-    return any(cell in (WITHHELD, [{"role": "", "content": WITHHELD}]) for cell in row.values())
+    return any(cell in (WITHHELD, WITHHELD_TURNS) for cell in row.values())
 
 
 def _texts(dataset: Dataset, row: dict[str, Any]) -> list[tuple[str, str]]:

@@ -44,7 +44,7 @@ def sections(dataset: Dataset, manifest: Manifest) -> list[Section]:
     return found
 
 
-def costliest(funnel: list[Section], count: int = 3) -> list[Cost]:
+def costliest(funnel: list[Section]) -> list[Cost]:
     costs = [
         Cost(drop, drop.rows / section.scale, section.unit)
         for section in funnel
@@ -52,4 +52,4 @@ def costliest(funnel: list[Section], count: int = 3) -> list[Cost]:
         for drop in step.drops
         if drop.rows
     ]
-    return sorted(costs, key=lambda cost: -cost.share)[:count]
+    return sorted(costs, key=lambda cost: -cost.share)[:3]
