@@ -112,7 +112,8 @@ def redact(
     if not (references := list(run_in_threads(loaders))):
         return texts
     cells = pl.concat(texts.get_columns()).fill_null("")
-    private = np.zeros(len(cells), bool) | (bool(ledger) and load_ledger(ledger, shingle_size).lists(cells).to_numpy())
+    private, addresses = np.zeros(len(cells), bool), cells.str.contains(r"/|^\s*\S*\s*$").to_numpy()
+    private[addresses] = bool(ledger) and load_ledger(ledger, shingle_size).lists(cells.filter(addresses)).to_numpy()
     keys, rows = forms_of(cells)
     for each in references:
         private[rows[each.touch(keys)]] = True

@@ -76,7 +76,8 @@ class References:
         hashes, owners = keys.shingles(self.size)
         touched = keys.lengths < self.size
         touched[touched] = self.contain(keys[touched])
-        touched[owners[self._index.find(hashes)[1] > 0]] = True
+        likely = self._index.bloom_filter.passing(hashes)
+        touched[owners[likely[self._index.find(hashes[likely])[1] > 0]]] = True
         return touched
 
     def hold(self, keys: Keys, share: float, at_least: int, shortest: int = 1) -> Mask:
