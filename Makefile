@@ -24,7 +24,7 @@ lint: .venv/ready-lint
 	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
 		"Dagster needs Python 3.11 to 3.14, and this is %d.%d. Name another: make PYTHON=python3.13" % sys.version_info[:2])'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable .
 	$(BIN)/python -c 'from han2han_assets.orchestration.home import prepare_home; prepare_home()'
 	grep -q DAGSTER_MODULE_NAME $(BIN)/activate || printf '%s\n' \
 		'export DAGSTER_MODULE_NAME=han2han_assets.definitions' \
@@ -32,5 +32,5 @@ lint: .venv/ready-lint
 	touch $@
 
 .venv/ready-%: .venv/ready
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable '.[$*]'
 	touch $@

@@ -9,7 +9,7 @@ import pytest
 
 from han2han_assets.text import pii
 from han2han_assets.text.pii import disguises
-from han2han_assets.text.pii.settling import _masked_once
+from han2han_assets.text.pii.settling import _masked_once, settled
 from han2han_assets.text.pii.turn import Turn
 
 LABEL = re.compile(r"⟦(\w+) ([^⟧]*)⟧")
@@ -80,7 +80,7 @@ def test_masking_is_idempotent_and_the_screen_hides_nothing(seed):
     turns, kinds = jumbles(seed, 200), random.Random(seed).sample(pii.KINDS, seed + 1)
     once = mask(*turns, kinds=kinds)
     assert mask(*once, kinds=kinds) == once
-    unscreened = (pii._settled({0: turn}, kinds)[0] for turn in map(Turn, turns, ["", *turns]))
+    unscreened = (settled({0: turn}, kinds)[0] for turn in map(Turn, turns, ["", *turns]))
     assert once == [turn.text for turn in unscreened]
 
 

@@ -121,7 +121,7 @@ def test_good_sentences_are_kept_as_they_are(text):
     ],
 )
 def test_poor_text_is_dropped_with_its_evidence(text, reason):
-    ((_, found, why),) = curated(text).dropped.rows()
+    ((found, why),) = curated(text).dropped.select("reason", "why").rows()
     assert found == reason
     assert curation.broken_rule(pl.Series([text])).item() == f"{reason}: {why}"
 
