@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from han2han_assets.recipe import Recipe
 
 Command = Callable[..., None]
+EVAL_SIZE = 256  # the sentences that `prompts` draws, and `score` expects
 _PATH = click.Path(path_type=Path)
 _SET = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a recipe key, as in pool.seed=3."
@@ -205,7 +206,9 @@ _DRAW_SEED = click.option("--seed", type=click.IntRange(0), default=0, show_defa
     multiple=True,
     help="Only this one.",
 )
-@click.option("--size", type=click.IntRange(1), help="Sentences to draw.  [default: 256 for `score`, or else all]")
+@click.option(
+    "--size", type=click.IntRange(1), help=f"Sentences to draw.  [default: {EVAL_SIZE} for `score`, or else all]"
+)
 @_DRAW_SEED
 @with_recipe
 def prompts(recipe: "Recipe", **options: Any) -> None:
@@ -227,7 +230,9 @@ def baseline(recipe: "Recipe", file: Path) -> None:
 
 @han2han.command()
 @click.argument("files", type=_PATH, nargs=-1, required=True, metavar="FILE...")
-@click.option("--size", type=click.IntRange(1), default=256, show_default=True, help="Eval sentences that were drawn.")
+@click.option(
+    "--size", type=click.IntRange(1), default=EVAL_SIZE, show_default=True, help="Eval sentences that were drawn."
+)
 @_DRAW_SEED
 @click.option("--by", type=click.Choice(["corpus", "decade"]), help="Also give the scores of each of these.")
 @click.option("--errors", "errors_to", type=_PATH, help="Write the wrong answers to a .csv, .jsonl or .parquet file.")

@@ -9,6 +9,7 @@ from typing import cast
 
 import polars as pl
 
+from han2han_assets.cli.commands import EVAL_SIZE
 from han2han_assets.cli.terminal import notify, progress_bars
 from han2han_assets.datasets.pool.recipe import PoolRecipe
 from han2han_assets.errors import UserError
@@ -19,8 +20,6 @@ from han2han_assets.evaluation.prompts import ASKED, FORMATS, draw_prompts, with
 from han2han_assets.evaluation.released import ReleasedPool
 from han2han_assets.inputs.pins import InputFile
 from han2han_assets.recipe import Recipe
-
-EVAL_SIZE = 256
 
 
 def released_pool(recipe: Recipe) -> ReleasedPool:

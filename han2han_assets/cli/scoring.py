@@ -14,7 +14,7 @@ from han2han_assets.cli.listing_rows import require_writable
 from han2han_assets.cli.terminal import errors, print_table, say
 from han2han_assets.errors import UserError
 from han2han_assets.evaluation.answers import read_answers
-from han2han_assets.evaluation.directions import DIRECTIONS
+from han2han_assets.evaluation.directions import DIRECTIONS, TO_HANJA
 from han2han_assets.evaluation.estimates import METRICS, Estimate, Estimates, differences, estimates, in_words
 from han2han_assets.evaluation.metrics import OF_A_SENTENCE, score_answers
 from han2han_assets.evaluation.prompts import draw_prompts, with_budget
@@ -56,7 +56,7 @@ def score(
         (one, other): _by_direction(differences, scored[one], scored[other]) for other, one in combinations(scored, 2)
     }
     sizes = (
-        prompts.unique(pl.col("id").str.head(16))
+        prompts.filter(direction=TO_HANJA.name)
         .group_by("group")
         .agg(sentences=pl.len(), documents=pl.col("okhc_id").n_unique())
     )

@@ -39,9 +39,9 @@ class ReleasedPool:
         """Open an output folder, or the release folder itself."""
         for folder in (out / POOL.folder, out):
             if (path := manifest_path(folder, POOL.name)).exists() or (folder / _PATHS["eval"]).exists():
-                if path.exists() and not Manifest.load(path):
+                if not (manifest := Manifest.load(path)) and path.exists():
                     raise UserError(f"{path} is damaged. Run `han2han build pool`.")
-                return cls(folder, Manifest.load(path), recipe)
+                return cls(folder, manifest, recipe)
         raise UserError(f"pool is not built in {out}. Run `han2han build pool`, or name a release folder with --out.")
 
     @property

@@ -12,9 +12,8 @@ from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import RELEASE, Check, Dataset, Export
 from han2han_assets.pipeline.findings import Finding, Measured, NotApplicable, Problem, counted
 from han2han_assets.pipeline.verdict_memo import Memo, Remembered
-from han2han_assets.progress import tracked
 from han2han_assets.release.counts import counts_as_published
-from han2han_assets.release.exports import differences, frames_of, row_numbers
+from han2han_assets.release.exports import differences, frames_of
 from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import (
     CARD,
@@ -60,7 +59,7 @@ def files_match_stages(build: Build) -> Measured:
             memo = Memo.of(build, export.stage.name, name.replace("/", "-"), [], *seen)
             if build.dataset.reuse and not build.thorough and memo.recall():
                 return None
-            frames = tracked(f"comparing {name}", frames_of(build, export), len(row_numbers(build, export)), len)
+            frames = frames_of(build, export, f"comparing {name}")
             if (problem := differences(path, one_ahead(frames))) is None:
                 memo.keep(Remembered())
         except (UserError, pl.exceptions.PolarsError) as error:

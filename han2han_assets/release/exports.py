@@ -14,6 +14,7 @@ from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Export
 from han2han_assets.pipeline.findings import Problem
 from han2han_assets.pipeline.steps import columns_of, evaluate
+from han2han_assets.progress import tracked
 from han2han_assets.storage.table import ROW
 from han2han_assets.workers import one_ahead
 
@@ -31,10 +32,12 @@ def row_numbers(build: Build, export: Export) -> pl.Series:
     )
 
 
-def frames_of(build: Build, export: Export) -> Iterator[pl.DataFrame]:
+def frames_of(build: Build, export: Export, doing: str) -> Iterator[pl.DataFrame]:
+    """Yield a file's rows, and report them as the progress of what the caller is `doing`."""
     table, numbers = build.table(export.stage.name), row_numbers(build, export)
-    for start in range(0, len(numbers) or 1, _TAKEN_ROWS):
-        rows = table.take(numbers.slice(start, _TAKEN_ROWS), table.columns)
+    pieces = (numbers.slice(start, _TAKEN_ROWS) for start in range(0, len(numbers) or 1, _TAKEN_ROWS))
+    for some in tracked(doing, pieces, len(numbers), len):
+        rows = table.take(some, table.columns)
         yield from rows.iter_slices(_ROW_GROUP) if rows.height else [rows]
 
 

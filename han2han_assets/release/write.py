@@ -12,11 +12,10 @@ from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.checks import Verdict
 from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import RELEASE, Dataset, Document, Export
-from han2han_assets.progress import tracked
 from han2han_assets.release.card import CardSection, card_of
 from han2han_assets.release.checks import files_match_manifest, files_match_stages
 from han2han_assets.release.counts import counts_of, published_of
-from han2han_assets.release.exports import frames_of, row_numbers, write_frames
+from han2han_assets.release.exports import frames_of, write_frames
 from han2han_assets.release.licenses import origins_in
 from han2han_assets.release.manifest import (
     CARD,
@@ -171,7 +170,7 @@ def _write_file(build: Build, folder: Path, name: str) -> File:
     path, file = folder / name, build.dataset.files[name]
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(file, Export):
-        frames = tracked(f"writing {name}", frames_of(build, file), len(row_numbers(build, file)), len)
+        frames = frames_of(build, file, f"writing {name}")
         rows = write_frames(path, frames, as_json=path.suffix == ".jsonl")
         table = {"rows": rows, "config": file.config, "split": file.split}
     else:
