@@ -27,6 +27,7 @@ def _recycle_memory() -> None:
     """Have one batch's memory serve the next. Fresh pages from the kernel cost a tenth of a build's time."""
     arenas = max(len(os.sched_getaffinity(0)) // 2, 1)
     os.environ.setdefault("POLARS_THP", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},oversize_threshold:0,dirty_decay_ms:5000")
     if platform.libc_ver()[0] == "glibc":
         for option, value in {_M_ARENA_MAX: arenas, _M_MMAP_THRESHOLD: 32 << 20, _M_TRIM_THRESHOLD: 256 << 20}.items():

@@ -15,7 +15,7 @@ from han2han_assets.inputs.lines import Block, bad_line, read_blocks
 from han2han_assets.inputs.pins import InputFile, Pins
 from han2han_assets.inputs.records import BATCH_ROWS, as_written, format_of, open_parquet, read_records
 
-_BATCH_BYTES = 8 << 20
+_BATCH_CHARACTERS = 4 << 20
 
 
 def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -> Iterator[pl.DataFrame]:
@@ -34,7 +34,7 @@ def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -
         if "json" not in kind or all(lookup(each, field) is ... for _, each in read_records(file, fields)):
             raise MissingColumnError(file, line, record, field)
     if kind not in ("jsonl", "parquet") or file.rows or record != first:
-        return _read_as_json(file, fields)
+        return _read_records(file, fields)
     return json_lines.read_json_lines(file, fields) if kind == "jsonl" else _read_parquet(file.path, fields)
 
 
@@ -63,25 +63,16 @@ def require(path: Path, rows: pl.DataFrame, condition: pl.Expr, problem: str) ->
         raise bad_line(path, bad.item(0, 0), problem)
 
 
-def _read_as_json(file: InputFile, fields: Fields) -> Iterator[pl.DataFrame]:
-    """Go through the JSON Lines parser, so that every format is typed by the same rules."""
-    keys = {field.partition(".")[0] for field in fields}
-    rows = (
-        (line, json_lines.encode({key: row[key] for key in keys & row.keys()}))
-        for line, row in read_records(file, fields)
-    )
-    while batch := _some(rows):
-        block = Block(file.path, batch[0][0], len(batch), b"\n".join(data for _, data in batch))
-        yield json_lines.parse_block(block, fields).with_columns(line=pl.Series([line for line, _ in batch]))
-
-
-def _some(rows: Iterator[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+def _read_records(file: InputFile, fields: Fields) -> Iterator[pl.DataFrame]:
     batch, size = [], 0
-    for row in islice(rows, BATCH_ROWS):
-        batch.append(row)
-        if (size := size + len(row[1])) > _BATCH_BYTES:
-            break
-    return batch
+    for line, row in read_records(file, fields):
+        batch.append(cells := json_lines.cells_of(file.path, line, row, fields))
+        size += sum(len(cell) for cell in cells if isinstance(cell, str))
+        if len(batch) == BATCH_ROWS or size > _BATCH_CHARACTERS:
+            yield json_lines.frame_of(batch, fields)
+            batch, size = [], 0
+    if batch:
+        yield json_lines.frame_of(batch, fields)
 
 
 def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
@@ -100,7 +91,7 @@ def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
 
 def _as_text(path: Path, rows: pl.DataFrame, field: str) -> pl.Series:
     try:
-        return rows.select(json_lines.column(field).cast(pl.String)).to_series()
+        return rows.select(_column(field).cast(pl.String)).to_series()
     except pl.exceptions.PolarsError:
         raise UserError(f"{path}: `{field}` is not UTF-8 text.") from None
 
@@ -108,9 +99,17 @@ def _as_text(path: Path, rows: pl.DataFrame, field: str) -> pl.Series:
 def _is_text(path: Path, shape: pl.DataFrame, field: str) -> bool:
     """False if the field is absent."""
     try:
-        dtype = shape.select(json_lines.column(field)).dtypes[0]
+        dtype = shape.select(_column(field)).dtypes[0]
     except pl.exceptions.PolarsError:
         return False
     if dtype.is_nested():
         raise UserError(f"{path}: `{field}` is a list or an object, where text is expected.")
     return True
+
+
+def _column(field: str) -> pl.Expr:
+    first, *inner = field.split(".")
+    value = pl.col(first)
+    for key in inner:
+        value = value.struct.field(key)
+    return value.alias(field)

@@ -1,4 +1,4 @@
-"""Parses JSON Lines with Polars, and finds the line at fault when that fails."""
+"""Parses JSON Lines into text columns, and names the line at fault."""
 
 import ast
 import json
@@ -8,39 +8,50 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.json as arrow_json
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.lines import Block, bad_line, read_blocks
 from han2han_assets.inputs.pins import InputFile
 
 Fields = Sequence[str]  # each is read as text; `a.b` reaches into an object
+Cells = tuple[str | int | None, ...]
 
-MAX_NESTING = 1000  # about: Python and Polars each stop near it
+MAX_NESTING = 1000  # about: Python and Arrow each stop near it
 # A fraction stays the text that it was written as: version 1.10 is not 1.1.
 DECODER = json.JSONDecoder(parse_constant=lambda _: None, parse_float=str)
+_TYPES = {int: pa.int64(), bool: pa.bool_()}
+_BLOCK_BYTES = 16 << 20
+_SAMPLE_BYTES = 1 << 15
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_json_lines(file: InputFile, fields: Fields) -> Iterator[pl.DataFrame]:
     """Frames with a column for each field and the `line` of each row."""
-    return (parse_block(block, fields) for block in read_blocks(file))
+    return (parse_block(block, fields) for block in read_blocks(file, _BLOCK_BYTES))
 
 
 def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
-    try:
-        rows = _parse(block.data, fields)
-        if _may_respell_numbers(block, rows):
-            rows = _parse_line_by_line(block, fields)
-    except pl.exceptions.PolarsError:
-        rows = _parse_line_by_line(block, fields)
-    if rows.height == block.line_count:
-        lines = pl.int_range(block.first_line, block.first_line + rows.height, eager=True)
-    else:
-        lines = pl.Series([number for number, _ in block.filled_lines()], dtype=pl.Int64)
-    rows = rows.with_columns(line=lines)
-    _refuse_nested_text(block, rows)
-    return rows
+    """Return what `frame_of` gives of the block's rows. Arrow reads them if each field keeps to one type."""
+    with suppress(pa.ArrowInvalid, KeyError):
+        rows = _parse_regular(block, fields)
+        if rows.height == block.line_count:
+            return rows.with_columns(pl.Series("line", np.arange(rows.height) + block.first_line))
+        if rows.height == len(lines := [number for number, _ in block.filled_lines()]):
+            return rows.with_columns(pl.Series("line", lines, pl.Int64))
+    return frame_of([cells_of(block.path, line, row, fields) for line, row in _objects(block)], fields)
+
+
+def cells_of(path: Path, line: int, row: dict[str, Any], fields: Fields) -> Cells:
+    """Return a row's fields as text, then its line. Every format is typed by this one rule."""
+    return *(_as_text(path, line, row, field) for field in fields), line
+
+
+def frame_of(rows: list[Cells], fields: Fields) -> pl.DataFrame:
+    return pl.DataFrame(rows, [*((field, pl.String) for field in fields), ("line", pl.Int64)], orient="row")
 
 
 def decode(path: Path, line: int, text: str) -> Any:
@@ -86,11 +97,6 @@ def well_formed(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def encode(row: object) -> bytes:
-    """One line that Polars accepts."""
-    return well_formed(json.dumps(row, ensure_ascii=False, default=str)).encode()
-
-
 def lookup(row: object, field: str) -> object:
     """The value of a dotted field, or `...` where the key is absent."""
     for key in field.split("."):
@@ -98,65 +104,53 @@ def lookup(row: object, field: str) -> object:
     return row
 
 
-def column(field: str) -> pl.Expr:
-    first, *inner = field.split(".")
-    value = pl.col(first)
-    for key in inner:
-        value = value.struct.field(key)
-    return value.alias(field)
+def _objects(block: Block) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(block.text().split("\n"), block.first_line):
+        if line.strip():
+            yield number, decode_object(block.path, number, line)
 
 
-def _schema(fields: Fields) -> dict[str, Any]:
-    schema: dict[str, Any] = {}
-    for name in dict.fromkeys(field.split(".")[0] for field in fields):
-        inner = [field.removeprefix(f"{name}.") for field in fields if field.startswith(f"{name}.")]
-        schema[name] = pl.Struct(_schema(inner)) if inner else pl.String
-    return schema
+def _as_text(path: Path, line: int, value: Any, field: str) -> str | None:
+    for key in field.split("."):
+        if not isinstance(value, dict):
+            raise bad_line(path, line, f"`{field}` is not text inside an object.")
+        if (value := value.get(key)) is None:
+            return None
+    if isinstance(value, list | dict):
+        raise bad_line(path, line, f"`{field}` is a list or an object, where text is expected.")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value != value else well_formed(str(value))  # NaN is null
 
 
-def _parse(data: bytes, fields: Fields) -> pl.DataFrame:
-    if not data or data.isspace():
-        return pl.DataFrame(schema=dict.fromkeys(fields, pl.String))
-    return pl.read_ndjson(data, schema=_schema(fields), batch_size=1 << 16).select(map(column, fields)).rechunk()
+def _parse_regular(block: Block, fields: Fields) -> pl.DataFrame:
+    options = arrow_json.ParseOptions(_schema(_types(block, fields)), unexpected_field_behavior="ignore")
+    whole = arrow_json.ReadOptions(use_threads=False, block_size=len(block.data) + 1)
+    table = arrow_json.read_json(pa.BufferReader(block.data), whole, options)
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    return pl.DataFrame([column.cast(pl.String) for column in pl.DataFrame(table.select(fields))])
 
 
-def _parse_line_by_line(block: Block, fields: Fields) -> pl.DataFrame:
-    block.text()  # names the line that is not UTF-8
-    lines = {}
-    for number, line in block.filled_lines():
-        row = decode_object(block.path, number, line.decode())
-        lines[number] = encode({key: row[key] for key in _schema(fields) if key in row})
-    try:
-        return _parse(b"\n".join(lines.values()), fields)
-    except pl.exceptions.PolarsError:
-        for number, line in lines.items():
-            for field in fields:
-                try:
-                    _parse(line, [field])
-                except pl.exceptions.PolarsError:
-                    raise bad_line(block.path, number, f"`{field}` is not text inside an object.") from None
-        raise
+def _types(block: Block, fields: Fields) -> dict[str, pa.DataType]:
+    """Return the type of each field in the block's first rows, where its text can be told from a value of it."""
+    types: dict[str, pa.DataType] = {}
+    for line in block.data[: max(_SAMPLE_BYTES, block.data.find(b"\n"))].split(b"\n"):
+        with suppress(ValueError, RecursionError):
+            row = json.loads(line)
+            for field in set(fields) - set(types):
+                if (value := lookup(row, field)) not in (None, ...):
+                    # pandas writes years as 1920.0, and the spelling of a year does not matter.
+                    known = _TYPES | {float: pa.float64()} if field == "year" else _TYPES
+                    types[field] = known.get(type(value), pa.string())
+        if len(types) == len(fields):
+            break
+    return dict.fromkeys(fields, pa.string()) | types
 
 
-def _may_respell_numbers(block: Block, rows: pl.DataFrame) -> bool:
-    """Return whether a text field holds a JSON fraction, which Polars writes in its own way."""
-    numeric = rows.select(pl.exclude("year", "id").str.contains(r"^-?[0-9][0-9.]*$").any())
-    keys = [re.escape(column.name.rpartition(".")[2]) for column in numeric if column.item()]
-    escaped = r"(?:\\u[0-9a-fA-F]{4})+"
-    return bool(keys and re.search(rf'"(?:{"|".join([*keys, escaped])})"\s*:\s*-?\d+[.eE]'.encode(), block.data))
-
-
-def _refuse_nested_text(block: Block, rows: pl.DataFrame) -> None:
-    """Polars reads a list or object in a text field as its JSON, which would pass for text."""
-    texts = pl.col(pl.String)
-    closed = (texts.str.ends_with("]") | texts.str.ends_with("}")).fill_null(False)
-    if not (names := [name for name, found in rows.select(closed.any()).row(0, named=True).items() if found]):
-        return
-    opened = pl.col(names).str.contains(r'^(\[(["\[\]{0-9-]|true|false|null)|\{["}])')
-    suspects = rows.select("line", opened).filter(pl.any_horizontal(names))
-    lines = dict(block.filled_lines()) if suspects.height else {}
-    for suspect in suspects.iter_rows(named=True):
-        number = suspect.pop("line")
-        row = decode(block.path, number, lines[number].decode())
-        if nested := [field for field, maybe in suspect.items() if maybe and not isinstance(lookup(row, field), str)]:
-            raise bad_line(block.path, number, f"`{nested[0]}` is a list or an object, where text is expected.")
+def _schema(types: dict[str, pa.DataType]) -> pa.Schema:
+    outer = {}
+    for name in dict.fromkeys(field.partition(".")[0] for field in types):
+        inner = {field.partition(".")[2]: kind for field, kind in types.items() if field.startswith(f"{name}.")}
+        outer[name] = types[name] if name in types else pa.struct(_schema(inner))
+    return pa.schema(outer)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from han2han_assets.datasets.pool.okhc import read_documents
 from han2han_assets.errors import UserError
-from han2han_assets.inputs import frames, lines
+from han2han_assets.inputs import frames, json_lines, lines
 from han2han_assets.inputs.pins import InputFile
 from han2han_assets_tests.support import okhc, write_jsonl
 
@@ -37,6 +37,7 @@ def saved(tmp_path, content, name="rows.jsonl"):
 @pytest.fixture(autouse=True, params=[4 << 20, 1000], ids=["one block", "many blocks"])
 def block_size(request, monkeypatch):
     monkeypatch.setattr(lines, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(json_lines, "_BLOCK_BYTES", request.param)
 
 
 SAME = {
@@ -214,3 +215,32 @@ def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path, cell):
 def test_a_table_that_cannot_be_read_says_why(tmp_path, content, message):
     with pytest.raises(UserError, match=message):
         list(read_rows(saved(tmp_path, content, "rows.csv"), ["사람문장"]))
+
+
+VALUE = st.sampled_from(
+    ['"가"', '""', '"\\uac00\\n"', '"\\udc00"', '"[1]"', "null", "NaN", "true", "0", "-7", "1.10", "1e3", "9" * 25]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(VALUE, VALUE, VALUE, st.integers(1, 3)), min_size=1, max_size=4))
+def test_json_lines_are_typed_as_an_array_of_the_same_rows_is(tmp_path, runs):
+    objects = [f'{{"a": {a}, "b": {{"c": {c}}}, "unread": {x}}}' for a, c, x, times in runs for _ in range(times)]
+    lines, array = saved(tmp_path, "\n".join(objects)), saved(tmp_path, f"[{','.join(objects)}]", "rows.json")
+    assert pl.concat(read_rows(lines, ["a", "b.c"])).equals(pl.concat(read_rows(array, ["a", "b.c"])))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"id": "a"} {"id": "b"}', "not valid JSON"),
+        ('{"id":\n"a"}', "not valid JSON"),
+        ("null", "not a JSON object"),
+        ('{"id": "a", "unread": [1, 2,]}', "not valid JSON"),
+        ('{"본문": "가"}'.encode("cp949"), "not UTF-8"),
+    ],
+)
+def test_a_fault_outside_the_fields_that_are_read_is_refused(tmp_path, line, message):
+    content = f"{LINES[0]}\n".encode() + (line.encode() if isinstance(line, str) else line)
+    with pytest.raises(UserError, match=f"line 2: {message}"):
+        list(read_rows(saved(tmp_path, content), ["id"]))

@@ -61,7 +61,7 @@ def _documents(path: Path, rows: pl.DataFrame, text_field: str) -> pl.DataFrame:
 
 def original_of(bodies: pl.Series) -> pl.Series:
     """Of `원문 : … 번역문 : …`, only the original: the translation is modern work."""
-    labelled = bodies.str.contains(r"문\s*[:：]").arg_true()
+    labelled = bodies.str.contains(r"(?:원|번역)문\s*[:：]").arg_true()
     originals = (
         bodies.gather(labelled)
         .str.replace_all(_TRANSLATION, "\n")
