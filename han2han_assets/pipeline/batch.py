@@ -114,17 +114,19 @@ class Batch:
 
     def _filter(self, step: Filter) -> None:
         drops = self.evaluate(step.drops).fill_null(False)
-        fallen = self._with(step.why, step.kind).filter(drops)
-        self.kept = self.kept.filter(~drops)
-        self._drop(fallen, step.name, step.why, step.kind)
-        if step.kind is not None:
-            for kind, count in fallen.select(step.kind).to_series().value_counts().rows():
-                self.tallies[f"{step.name}.{kind}"] += count
+        self.tallies[step.name] += 0  # so that a filter which drops nothing is counted too
+        if drops.any():
+            fallen = Batch(self.kept.filter(drops), self.load)._with(step.why, step.kind)
+            self.kept = self.kept.filter(~drops)
+            self._drop(fallen, step.name, step.why, step.kind)
 
     def _drop(self, rows: pl.DataFrame, reason: str, why: pl.Expr | None = None, kind: pl.Expr | None = None) -> None:
         partner = pl.col(PARTNER) if PARTNER in rows.columns else None
-        record = rows.with_columns(reason=pl.lit(reason), why=why, **{KIND: kind, PARTNER: partner}).select(
-            DROPPED.names()
+        values = zip(DROPPED.items(), (pl.col(ROW), pl.lit(reason), why, kind, partner), strict=True)
+        record = rows.select(
+            (pl.lit(None) if value is None else value).cast(dtype).alias(name) for (name, dtype), value in values
         )
-        self.dropped = self.dropped.vstack(record.cast(DROPPED))
+        self.dropped = self.dropped.vstack(record)
         self.tallies[reason] += rows.height
+        for each, count in record[KIND].value_counts().rows() if kind is not None else ():
+            self.tallies[f"{reason}.{each}"] += count

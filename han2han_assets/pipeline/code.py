@@ -11,7 +11,7 @@ import sys
 import sysconfig
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from importlib.metadata import PackageNotFoundError, version
@@ -25,6 +25,7 @@ from han2han_assets.storage.files import FileDigest, fingerprint
 _EVERYTHING = "*"
 _INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_REFERRING = (ast.Name, ast.Attribute, ast.Import, ast.ImportFrom)
 
 Reference = tuple[str, str]  # a module, and a name in it
 
@@ -69,16 +70,15 @@ class _Statement:
 
     @cached_property
     def digest(self) -> str:
-        tree = ast.parse(self._source)
-        for node in ast.walk(tree):
-            if isinstance(node, _DEFINITIONS):
-                node.body = [line for line in node.body if not _is_docstring(line)]
-        data = self.module.data if "__file__" in self._source else None
-        return fingerprint(self.module.name, ast.dump(tree), data)
+        shape = [
+            type(item).__name__ if isinstance(item, ast.AST) else len(item) if isinstance(item, list) else repr(item)
+            for item in self._items
+        ]
+        return fingerprint(self.module.name, shape, self.module.data if "__file__" in self._source else None)
 
     @cached_property
     def references(self) -> list[Reference]:
-        nodes = list(ast.walk(self.node))
+        nodes = [item for item in self._items if isinstance(item, _REFERRING)]
         imports = self.module.imports | dict(self.module.imported_by(nodes))
         read = set(_globals_in(symtable.symtable(self._source, "", "exec"))) | (imports.keys() - self.module.imports)
         attributes = {id(node.value): node.attr for node in nodes if isinstance(node, ast.Attribute)}
@@ -88,7 +88,22 @@ class _Statement:
                 module, name = imports.get(node.id, (self.module.name, node.id))
                 attribute = attributes.get(id(node), _EVERYTHING)
                 found += [(module, name), (f"{module}.{name}", attribute)] if name else [(module, attribute)]
-        return found
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _items(self) -> list[Any]:
+        """The syntax tree's nodes, lists and values, level by level."""
+        items: list[Any] = [self.node]
+        for item in items:
+            if isinstance(item, _DEFINITIONS):
+                fields = vars(item) | {"body": [line for line in item.body if not _is_docstring(line)]}
+                fields |= {} if self.decorated or item is not self.node else {"decorator_list": []}
+                items += [fields[name] for name in item._fields]
+            elif isinstance(item, ast.AST):
+                items += [getattr(item, name) for name in item._fields]
+            elif isinstance(item, list):
+                items += item
+        return items
 
     @cached_property
     def _source(self) -> str:
@@ -111,7 +126,7 @@ class _Module:
             for bound in set(_bound_by(statement.node)):
                 self._binding[bound].append(statement)
 
-    def imported_by(self, nodes: list[ast.AST] | list[ast.Import | ast.ImportFrom]) -> Iterator[tuple[str, Reference]]:
+    def imported_by(self, nodes: Sequence[ast.AST]) -> Iterator[tuple[str, Reference]]:
         """Yield each name that the nodes import, and what it stands for: a whole module has the empty name."""
         for node in nodes:
             if isinstance(node, ast.Import):

@@ -20,8 +20,12 @@ def repeats(table: Table, key: Value) -> pl.DataFrame:
     A null key is no row's repeat.
     Only a hash of each key is held in memory. Hashes only nominate: rows that share one are compared by their keys.
     """
-    keys = (evaluate(batch, key) for batch in table.batches(*columns_of(key), size=1 << 15))
-    hashes = pl.concat([some.hash().set(some.is_null(), None) for some in keys])
+
+    def hashed(batch: pl.DataFrame) -> pl.Series:
+        keys = evaluate(batch, key)
+        return keys.hash().set(keys.is_null(), None)
+
+    hashes = table.map(hashed, *columns_of(key), size=1 << 15)
     ordered = hashes.drop_nulls().sort()
     rows = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()).arg_true()
     keys = (_values_at(table, rows.slice(start, _FEW_ROWS), key) for start in range(0, len(rows) or 1, _FEW_ROWS))

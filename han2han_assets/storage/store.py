@@ -34,8 +34,9 @@ class Store:
         return self.folder / f"{key}.json"
 
     def write(self, name: str, side: Side, rows: pl.DataFrame) -> FileDigest:
-        with atomic(self.path(name, side)) as temporary:
-            rows.rechunk().write_ipc(temporary, record_batch_size=max(rows.height, 1))
+        # Given a path, Polars truncates the file, and ext4 then writes it to the disk while all other syncs wait.
+        with atomic(self.path(name, side)) as temporary, temporary.open("xb") as file:
+            rows.rechunk().write_ipc(file, record_batch_size=max(rows.height, 1))
         return FileDigest.of(self.path(name, side), ours=True)
 
     def read(self, part: Part, side: Side, columns: Sequence[str] | None = None) -> pl.DataFrame:

@@ -23,7 +23,7 @@ Numbers = npt.NDArray[np.int64]
 
 ROW = "_row"  # a row's number in the stage before
 _SPARSE = 8
-_CHECKED_ROWS = 1 << 13
+_MAPPED_ROWS = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +90,23 @@ class Table:
                 found = inherited | found | {name: found[name].fill_null(inherited[of]) for name, of in amends.items()}
         return pl.DataFrame([found[name] for name in columns])
 
+    def map(self, function: Callable[[pl.DataFrame], pl.Series], *columns: str, size: int = _MAPPED_ROWS) -> pl.Series:
+        """Return a function's results for all `batches`, end to end. They are worked on side by side."""
+
+        def result(start: int) -> pl.Series:
+            return function(self._slice(start, size, columns))
+
+        return pl.concat(run_in_threads([partial(result, start) for start in range(0, len(self) or 1, size)]))
+
     def where(self, offends: pl.Expr | Callable[[pl.DataFrame], pl.DataFrame], *columns: str) -> pl.DataFrame:
         """For checks on large tables: the rows that a condition, or a function of each batch, picks."""
         if isinstance(offends, pl.Expr):
             columns = tuple(filter(None, dict.fromkeys(offends.meta.root_names())))
 
-        def picked(start: int) -> pl.Series:
-            batch = self._slice(start, _CHECKED_ROWS, columns)
+        def picked(batch: pl.DataFrame) -> pl.Series:
             return (batch.filter(offends) if isinstance(offends, pl.Expr) else offends(batch))[ROW]
 
-        found = run_in_threads([partial(picked, start) for start in range(0, len(self) or 1, _CHECKED_ROWS)])
-        return self.take(pl.concat(found), self.columns)
+        return self.take(self.map(picked, *columns), self.columns)
 
     def origins(self) -> Numbers:
         """Each row's number among all rows of the input files."""

@@ -68,6 +68,6 @@ def test_the_build_keeps_the_southern_standard_spelling(built):
 
 def test_the_build_lets_variants_find_the_same_word(built):
     dictionary = built[1]
-    words, costs = dictionary.find_words(dictionary.ids(encode("新塲家")), 2)
+    words, costs = next(dictionary.find_words(dictionary.ids(encode("新塲家"))))
     assert np.isfinite(costs).tolist() == [True, False, False]
     assert [chr(dictionary.word_reading(words[:1], offset)[0]) for offset in range(2)] == ["신", "장"]

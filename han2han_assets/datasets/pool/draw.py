@@ -78,7 +78,6 @@ def draw_train(sentences: Table, held_out: Table, twins: Twins, plan: Plan) -> p
         else:
             wanted = pl.lit(True)  # so that the message can give exact limits
         places = queue.select((wanted & ~pl.col("compared")).arg_true()).to_series()
-        places = places.gather(queue["document", ROW][places].select(pl.arg_sort_by("document", ROW)).to_series())
         found = twins.among(sentences, queue[ROW].gather(places).to_numpy())
         queue = queue.with_columns(queue["twin"].scatter(places, found), queue["compared"].scatter(places, True))
 

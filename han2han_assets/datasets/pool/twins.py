@@ -1,5 +1,7 @@
 """Sentences that would give an eval sentence away if they were trained on."""
 
+from functools import partial
+
 import numpy as np
 import numpy.typing as npt
 import polars as pl
@@ -8,9 +10,10 @@ from han2han_assets.datasets.pool.leakage import SHORTEST_QUOTATION, forms_of
 from han2han_assets.storage.table import Table
 from han2han_assets.text.overlap import Phrases, References
 from han2han_assets.text.same_text import Keys
+from han2han_assets.workers import run_in_threads
 
 _GRAM = 4
-_BATCH_ROWS = 1 << 15
+_BATCH_ROWS = 1 << 13
 
 
 class Twins:
@@ -29,8 +32,10 @@ class Twins:
 
     def among(self, table: Table, rows: npt.NDArray[np.int64]) -> pl.Series:
         """Return, for each of the table's rows, how it gives eval away, or null."""
-        batches = (rows[start : start + _BATCH_ROWS] for start in range(0, len(rows) or 1, _BATCH_ROWS))
-        return pl.concat(self._judge(table, batch) for batch in batches)
+        order = np.argsort(rows)  # so that each batch opens few stored parts
+        batches = np.array_split(rows[order], len(rows) // _BATCH_ROWS + 1)
+        found = pl.concat(run_in_threads([partial(self._judge, table, batch) for batch in batches]))
+        return found.gather(np.argsort(order))
 
     def _judge(self, table: Table, rows: npt.NDArray[np.int64]) -> pl.Series:
         pairs = table.take(rows, ["okhc_id", "target", "transcription"])

@@ -1,5 +1,6 @@
 """The packaged dictionary: its arrays, its file and its look-ups."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
@@ -12,6 +13,7 @@ from han2han_assets.korean.reading.script import Codes, Indices, Mask
 
 PATH = Path(__file__).parent / "data" / "dictionary.npz"
 LONGEST_WORD = 4  # four 16-bit character ids make one exact 64-bit key
+WORD_LENGTHS = range(2, LONGEST_WORD + 1)
 STEPS_PER_NAT = 8  # costs are negative log probabilities, stored in one byte
 IMPOSSIBLE = 255
 
@@ -67,15 +69,17 @@ class Dictionary:
         costs: Costs = self._role_costs[role].take(ids)
         return costs
 
-    def find_words(self, ids: Ids, length: int) -> tuple[Indices, Costs]:
-        """The word of this length that starts at each position, and its cost, which is infinite if there is none."""
-        padded = np.concatenate((ids, np.zeros(length, ids.dtype)))
-        keys = _pack([padded[offset : offset + len(ids)] for offset in range(length)])
-        order = keys.argsort()  # searching in order stays in the processor's cache
-        found = np.empty_like(order)
-        found[order] = self._keys[:-1].searchsorted(keys[order])
-        listed = (self._keys[found] == keys) & (padded[length - 1 : -1] != 0)
-        return found, _NATS[np.where(listed, self.word_costs[found], IMPOSSIBLE)]
+    def find_words(self, ids: Ids) -> Iterator[tuple[Indices, Costs]]:
+        """For each of `WORD_LENGTHS`, the word that starts at each position, and its cost: infinite for none."""
+        padded = np.concatenate((ids, np.zeros(LONGEST_WORD, ids.dtype)))
+        longest = _pack([padded[offset : offset + len(ids)] for offset in range(LONGEST_WORD)])
+        order = longest.argsort()  # searching in order stays in the processor's cache
+        for length in WORD_LENGTHS:
+            keys = longest & np.uint64(2**64 - 2 ** (16 * (LONGEST_WORD - length)))
+            found = np.empty_like(order)
+            found[order] = self._keys[:-1].searchsorted(keys[order])
+            listed = (self._keys[found] == keys) & (padded[length - 1 :][: len(ids)] != 0)
+            yield found, _NATS[np.where(listed, self.word_costs[found], IMPOSSIBLE)]
 
     def word_reading(self, words: Indices, offset: int) -> Ids:
         """The syllable at this offset in each of these words."""

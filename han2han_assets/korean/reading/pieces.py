@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from han2han_assets.korean.reading import context
-from han2han_assets.korean.reading.dictionary import LONGEST_WORD, Costs, Dictionary, Ids, Role
+from han2han_assets.korean.reading.dictionary import WORD_LENGTHS, Costs, Dictionary, Ids, Role
 from han2han_assets.korean.reading.lattice import cheapest_cut
 from han2han_assets.korean.reading.runs import Runs
 from han2han_assets.korean.reading.script import Codes, Mask, is_any, rolled
@@ -28,21 +28,20 @@ def read_runs(dictionary: Dictionary, text: Codes, runs: Runs) -> Ids:
     codes = text[runs.positions()]
     ids, hints = dictionary.ids(codes), dictionary.hints(codes)
     patterns = list(_patterns(dictionary, text, runs))
-    word_lengths = range(2, LONGEST_WORD + 1)
-    words, word_costs = zip(*(dictionary.find_words(ids, length) for length in word_lengths), strict=True)
+    words, word_costs = zip(*dictionary.find_words(ids), strict=True)
     # Rolling looks ahead. What wraps around belongs to pieces that leave their run, which are never chosen.
     pattern_costs = [
         cost + reduce(add, (rolled(dictionary.role_costs(role, ids), -offset) for offset, role in enumerate(roles)))
         for roles, cost in patterns
     ]
-    starts = cheapest_cut(runs, [*word_lengths, *(len(roles) for roles, _ in patterns)], [*word_costs, *pattern_costs])
+    starts = cheapest_cut(runs, [*WORD_LENGTHS, *(len(roles) for roles, _ in patterns)], [*word_costs, *pattern_costs])
 
     syllables = np.zeros_like(ids)
     for (roles, _), at in zip(patterns, starts[len(words) :], strict=True):
         for offset, role in enumerate(roles if len(at) else ()):
             syllables[at + offset] = dictionary.syllables[role, ids[at + offset]]
     syllables = np.where(hints, hints, syllables)  # a hint beats a guess, but not a word
-    for length, found, at in zip(word_lengths, words, starts, strict=False):
+    for length, found, at in zip(WORD_LENGTHS, words, starts, strict=False):
         for offset in range(length if len(at) else 0):
             syllables[at + offset] = dictionary.word_reading(found[at], offset)
     return syllables
