@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from han2han_assets.text.overlap import Phrases, References
+from han2han_assets.text.overlap.shingle_index import ShingleIndex
 from han2han_assets.text.overlap.sieve import SHORTEST_RUN, Sieve
 from han2han_assets.text.same_text import Keys
 
@@ -65,6 +66,13 @@ def test_the_most_like_reference_has_the_highest_jaccard(texts, references, leas
     for text, found in zip(texts, References(keys(references), 4).most_like(keys(texts), least), strict=True):
         best = max(jaccard(text, other) for other in references)
         assert jaccard(text, references[found]) == best >= least if found >= 0 else best < least
+
+
+@given(TEXTS, TEXTS, st.integers(1, 12))
+def test_the_bound_on_shared_shingles_holds_for_rare_and_common_ones(texts, references, copies):
+    index = ShingleIndex([keys(references * copies).shingles(3)], len(references) * copies, 60 * 8 * 12 * 2)
+    shared = [max(len(shingles(text, 3) & shingles(other, 3)) for other in references) for text in texts]
+    assert (index.most_shared(*keys(texts).shingles(3), len(texts)) >= shared).all()
 
 
 def test_boilerplate_in_every_reference_neither_matches_nor_hides_a_match():

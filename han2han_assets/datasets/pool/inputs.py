@@ -1,14 +1,17 @@
 """Pins the pool's leakage inputs, and tries them before a build."""
 
+from functools import partial
+
 import polars as pl
 
-from han2han_assets.datasets.pool.leakage import load_texts
+from han2han_assets.datasets.pool.leakage import load_phrases
 from han2han_assets.datasets.pool.ledger import load_ledger
 from han2han_assets.datasets.pool.reader import column_reader
 from han2han_assets.datasets.pool.recipe import Leakage
 from han2han_assets.inputs.pins import PRIVATE, Pins
 from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.pipeline.file_keys import pin_files
+from han2han_assets.workers import run_in_threads
 
 
 def pin_private(role: str, resolver: Resolver, leakage: Leakage) -> Pins:
@@ -18,9 +21,16 @@ def pin_private(role: str, resolver: Resolver, leakage: Leakage) -> Pins:
 
 
 def preflight(
-    ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins, shingle_size: int, reader: str
+    ledger: Pins,
+    eval_sentences: Pins,
+    articles: Pins,
+    demo_article: Pins,
+    shingle_size: int,
+    terminators: str,
+    curate: bool,
+    reader: str,
 ) -> None:
     column_reader(reader, {})(pl.Series(dtype=pl.String))
-    load_ledger(ledger, shingle_size)
-    for files in (eval_sentences, articles, demo_article):
-        load_texts(files)
+    lists = [files for files in (eval_sentences, articles, demo_article) if files]
+    phrases = [partial(load_phrases, files, terminators, curate) for files in lists]
+    list(run_in_threads([partial(load_ledger, ledger, shingle_size), *phrases]))

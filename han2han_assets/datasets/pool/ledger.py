@@ -45,20 +45,17 @@ def page_of(urls: pl.Series) -> pl.Series:
     """Return what the spellings of one address share. The fragment stays: some archives name the page there."""
     encoded = urls.str.contains(r"%|[^ -~]").arg_true()
     plain = (unicodedata.normalize("NFC", unquote(url, errors="backslashreplace")) for url in urls.gather(encoded))
-    parts = (
-        urls.clone()
-        .scatter(encoded, pl.Series(list(plain), dtype=pl.String))
-        .str.strip_chars()
-        .str.extract_groups(
-            r"(?is)^(?:(?:[a-z][a-z0-9+.-]*:)?//)?(?:www\.)?(?<host>[^/?#]*?)(?::80|:443)?"
-            r"(?:(?<path>/[^?#]*?)??/*)(?:\?(?<query>[^#]*))?(?:#(?<fragment>.*))?$"
-        )
-        .struct.unnest()
-        .fill_null("")
-    )
+    spelt = urls.clone().scatter(encoded, pl.Series(list(plain), dtype=pl.String)).fill_null("").str.strip_chars()
+    parts = spelt.str.replace(r"(?i)^(?:(?:[a-z][a-z0-9+.-]*:)?//)?(?:www\.)?", "").to_frame("host")
+    for mark, name in {"#": "fragment", "?": "query", "/": "path"}.items():
+        split = pl.col("host").str.splitn(mark, 2).struct.rename_fields(["host", name])
+        parts = parts.with_columns(split.struct.unnest()).fill_null("")
+    host = pl.col("host").str.to_lowercase().str.replace(":(?:80|443)$", "")
     asked = pl.col("query").str.split("&(amp;)?", literal=False).list.filter(~pl.element().str.contains("^(utm_|$)"))
-    page = pl.concat_str(pl.col("host").str.to_lowercase(), "path", pl.lit("?"), asked.list.sort().list.join("&"))
-    return parts.select((page + "#" + pl.col("fragment")).replace("?#", None)).to_series()
+    page = pl.format(
+        "{}/{}?{}#{}", host, pl.col("path").str.strip_chars_end("/"), asked.list.sort().list.join("&"), "fragment"
+    )
+    return parts.select(page.replace("/?#", None)).to_series()
 
 
 def _read(file: Pin) -> pl.DataFrame:

@@ -56,11 +56,11 @@ class References:
         """Tell which keys of `shortest` letters or more stand whole inside a reference."""
         suspects = keys.lengths >= max(shortest, 1)
         rows = np.flatnonzero(suspects & (keys.lengths >= self.size))
-        for end in (0, 1):  # a key's first and last shingles rule most out
-            hashes = keys.shingle_at(rows, end * (keys.lengths[rows] - self.size), self.size)
-            suspects[rows] = False
-            rows = rows[self._index.bloom_filter.passing(hashes)]
-            suspects[rows] = True
+        suspects[rows] = False
+        rows = rows[self._index.bloom_filter.passing(keys.shingle_at(rows, 0, self.size))]  # which rules most out
+        shared = self._index.most_shared(*keys[rows].shingles(self.size), len(rows))
+        rows = rows[shared > keys.lengths[rows] - self.size]
+        suspects[rows] = True
         if not suspects.any():
             return suspects
         holders = self.keys
@@ -104,12 +104,14 @@ class References:
         return best
 
     def _suspects(self, keys: Keys, at_least: int) -> Iterator[tuple[int, Hashes]]:
-        """The index and distinct shingles of each key of which the references may have `at_least` shingles, or all."""
+        """The index and distinct shingles of each key of which a reference may have `at_least` shingles, or all."""
         for first, some in keys.pieces():
             hashes, starts, counts = some.windows(self.size), some.starts, np.maximum(some.lengths - self.size + 1, 0)
             passing = self._index.bloom_filter.passing(hashes)
-            hits = passing.searchsorted(starts + counts) - passing.searchsorted(starts)
-            for index in np.flatnonzero(hits >= np.minimum(counts, at_least)).tolist():
+            owners, least = some.ends.searchsorted(passing), np.minimum(counts, at_least)
+            likely = (np.bincount(owners, minlength=len(some)) >= least)[owners]
+            shared = self._index.most_shared(hashes[passing[likely]], owners[likely], len(some))
+            for index in np.flatnonzero(shared >= least).tolist():
                 yield first + index, distinct(hashes[starts[index] :][: counts[index]])
 
     def _matches(self, shingles: Hashes, share: float, at_least: int) -> bool:

@@ -13,6 +13,7 @@ from han2han_assets.text.shingles import SLACK, Hashes, distinct
 Numbers = npt.NDArray[np.intp]
 
 MAX_TEXTS = 2**24 - 1  # leaves the 40 bits that the sieve reads
+_RARE = 16  # texts that hold a shingle
 _MOST_PAIRS = 1 << 20  # counted at once
 
 
@@ -57,6 +58,17 @@ class ShingleIndex:
     def shared(self, starts: Numbers, counts: Numbers) -> Numbers:
         """How many of the found shingles each text has."""
         return np.bincount(self._holders(starts, counts), minlength=len(self.sizes))
+
+    def most_shared(self, hashes: Hashes, owners: npt.NDArray[np.integer], texts: int) -> Numbers:
+        """Return a bound on how many of each owner's hashes any one text here has. Common ones count for all."""
+        order = hashes.argsort()  # searching in order stays in the processor's cache
+        (starts, counts), owners = self.find(hashes[order]), owners[order].astype(np.intp)
+        rare = counts <= _RARE
+        pairs = owners[rare].repeat(counts[rare]) * len(self.sizes) + self._holders(starts[rare], counts[rare])
+        pairs, shared = np.unique(pairs, return_counts=True)
+        most = np.zeros(texts, np.intp)
+        np.maximum.at(most, pairs // len(self.sizes), shared)
+        return most + np.bincount(owners[~rare], minlength=texts)
 
     def pairs(self, other: "ShingleIndex", least_share: float) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         """Yield texts of `other`, texts here, and how many shingles each such pair shares.
