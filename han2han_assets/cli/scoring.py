@@ -1,10 +1,11 @@
 """`han2han score`."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import click
 import polars as pl
@@ -25,9 +26,27 @@ from han2han_assets.release import markdown
 from han2han_assets.release.manifest import labelled
 
 Scores = dict[str, Estimates]  # by direction
+Pairs = Mapping[tuple[str, str], Scores]  # one file minus another
 Table = tuple[str, dict[str, Scores]]  # a title, and the scores under each name
 
 GROUPS = {"corpus": pl.col("corpus"), "decade": (pl.col("year") // 10 * 10).cast(pl.String) + "s"}
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Some of the eval sentences, with each file's scores on them."""
+
+    counts: dict[str, int]
+    scores: dict[str, Scores]
+
+    @classmethod
+    def of(cls, sentences: pl.DataFrame, scored: Mapping[str, pl.DataFrame]) -> Self:
+        counts = {"sentences": sentences.height, "documents": sentences["okhc_id"].n_unique()}
+        return cls(counts, {name: _by_direction(estimates, rows) for name, rows in scored.items()})
+
+    @property
+    def title(self) -> str:
+        return "eval sentences: {sentences:,}, documents: {documents:,}".format(**self.counts)
 
 
 def score(
@@ -51,45 +70,41 @@ def score(
     scored = {
         str(file.path): score_answers(read_answers(file, prompts), pool.reader, pool.count_tokens) for file in files
     }
-    scores = {name: _by_direction(estimates, rows) for name, rows in scored.items()}
+    if errors_to:
+        _write_errors(errors_to, scored)
+    sentences = prompts.filter(direction=TO_HANJA.name)
+    whole = _Part.of(sentences, scored)
+    groups = {
+        group: _Part.of(some, {name: rows.filter(group=group) for name, rows in scored.items()})
+        for (group,), some in (sorted(sentences.partition_by("group", as_dict=True).items()) if by else ())
+    }
     pairs = {
         (one, other): _by_direction(differences, scored[one], scored[other]) for other, one in combinations(scored, 2)
     }
-    sizes = (
-        prompts.filter(direction=TO_HANJA.name)
-        .group_by("group")
-        .agg(sentences=pl.len(), documents=pl.col("okhc_id").n_unique())
-    )
-    groups = {
-        group: (counts, {name: _by_direction(estimates, rows.filter(group=group)) for name, rows in scored.items()})
-        for group, counts in (sorted(sizes.rows_by_key("group", named=True, unique=True).items()) if by else ())
-    }
-    whole = {"sentences": size, "documents": prompts["okhc_id"].n_unique()}
-    if errors_to:
-        _write_errors(errors_to, scored)
     if as_json:
-        each = {
-            name: _plain(scores[name])
-            | ({"by": {group: counts | _plain(found[name]) for group, (counts, found) in groups.items()}} if by else {})
-            for name in scored
-        }
-        compared = [{"file": one, "minus": other} | _plain(found) for (one, other), found in pairs.items()]
-        head = {"size": size, "seed": seed, "sample": pool.sample, "documents": whole["documents"]}
-        body = {"files": each, "comparisons": compared} if pairs else each[str(files[0].path)]
-        click.echo(json.dumps(head | body, indent=2))
+        head = {"size": size, "seed": seed, "sample": pool.sample, "documents": whole.counts["documents"]}
+        click.echo(json.dumps(head | _as_json(whole, groups, pairs), indent=2))
         return
-    counted = "eval sentences: {sentences:,}, documents: {documents:,}".format
-    tables: list[Table] = [(labelled(f"{counted(**whole)}, seed: {seed}", pool.sample), scores)]
-    tables += (
-        [("Differences", {f"{one} − {other}": found for (one, other), found in pairs.items()})]
-        if any(pairs.values())
-        else []
-    )
-    tables += [(f"{group}, {counted(**counts)}", found) for group, (counts, found) in groups.items()]
-    for table in tables:
+    for table in _tables(labelled(f"{whole.title}, seed: {seed}", pool.sample), whole, groups, pairs):
         (_print_markdown if as_markdown else _print_table)(*table)
     say("In parentheses: 95% intervals, by resampling documents.", "dim")
     say("Han2Han's formulas are unpublished and may differ: see docs/evaluation.md.", "dim", to=errors)
+
+
+def _as_json(whole: _Part, groups: Mapping[str, _Part], pairs: Pairs) -> dict[str, Any]:
+    files = {name: _plain(scores) for name, scores in whole.scores.items()}
+    for name, file in files.items() if groups else ():
+        file["by"] = {group: part.counts | _plain(part.scores[name]) for group, part in groups.items()}
+    compared = [{"file": one, "minus": other} | _plain(found) for (one, other), found in pairs.items()]
+    return {"files": files, "comparisons": compared} if pairs else files.popitem()[1]
+
+
+def _tables(title: str, whole: _Part, groups: Mapping[str, _Part], pairs: Pairs) -> Iterator[Table]:
+    yield title, whole.scores
+    if any(pairs.values()):
+        yield "Differences", {f"{one} − {other}": found for (one, other), found in pairs.items()}
+    for group, part in groups.items():
+        yield f"{group}, {part.title}", part.scores
 
 
 def _by_direction(measure: Callable[..., Estimates], *scored: pl.DataFrame) -> Scores:

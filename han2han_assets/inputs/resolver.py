@@ -90,9 +90,8 @@ class Resolver:
         if not (may_be_empty and path.is_file() and not path.stat().st_size):
             _require_data(key, path)
         known = self._checksums.get(path)
-        return Pin(
-            name=path.name, path=path, checksum=known if known and known.vouches_for(path) else FileDigest.of(path)
-        )
+        self._checksums[path] = known if known and known.vouches_for(path) else FileDigest.of(path)
+        return Pin(name=path.name, path=path, checksum=self._checksums[path])
 
     def _intact_pins(self, address: Address) -> list[Pin]:
         """Return the earlier pins of this address, unless one of their files has been touched."""

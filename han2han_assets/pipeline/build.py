@@ -14,12 +14,13 @@ from han2han_assets.inputs.resolver import Resolver
 from han2han_assets.once import once
 from han2han_assets.pipeline.code import code_of
 from han2han_assets.pipeline.dataset import OWN_RULES, Dataset, Declared, Input, Stage
+from han2han_assets.pipeline.file_keys import module_files
 from han2han_assets.pipeline.own_rules import own_rules
 from han2han_assets.pipeline.provenance import Provenance, latest_path
 from han2han_assets.pipeline.section import Section
 from han2han_assets.pipeline.steps import Steps, Survey
 from han2han_assets.pipeline.tasks import ReadFiles, RunSteps
-from han2han_assets.storage.files import fingerprint
+from han2han_assets.storage.files import fingerprint, sha256_of
 from han2han_assets.storage.store import WORK, Store
 from han2han_assets.storage.table import Table, Tables
 
@@ -74,8 +75,8 @@ class Build:
 
     def snapshot(self) -> Provenance:
         """Return all that `restore` needs."""
-        section = self.section.model_dump(mode="json")
-        return self.provenance.model_copy(update={"section": section, "fingerprints": dict(self.fingerprints)})
+        now = {"section": self.section.model_dump(mode="json"), "fingerprints": dict(self.fingerprints)}
+        return self.provenance.model_copy(update=now | {"modules": modules_of(self.section, self.import_path)})
 
     def pins(self, role: str) -> Pins:
         return pins_of(self.provenance.inputs.get(role, ()))
@@ -173,6 +174,12 @@ class Build:
             values = "another value" if key in self.input_keys else f"{was:.80}, but this run has {now:.80}"
             problem = f"was last built with {name}.{key} set to {values}"
         return UserError(f"{asset} {problem}. Build it first: materialize `{name}*`, or run `han2han build {name}`.")
+
+
+def modules_of(section: Section, dataset: str | None = None) -> dict[str, str]:
+    """Return a digest of each module beside the recipe that a section, or a dataset's import path, names."""
+    named = {Path(name).name.partition(":")[0]: module_files(name) for name in (*section.local_paths(), dataset or "")}
+    return {name: fingerprint(list(map(sha256_of, files))) for name, files in named.items() if files}
 
 
 def pin_input(declared: Input, section: Section, resolver: Resolver) -> Any:

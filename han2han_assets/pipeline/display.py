@@ -2,12 +2,12 @@
 
 import json
 
-import numpy as np
 import polars as pl
 
 from han2han_assets.pipeline.build import Build
 from han2han_assets.storage.table import Table
 from han2han_assets.text.chat import MESSAGES, plain_text
+from han2han_assets.text.draws import spread
 
 WITHHELD = "(withheld)"
 WITHHELD_TURNS = [{"role": "", "content": WITHHELD}]
@@ -52,11 +52,11 @@ def display(build: Build, rows: pl.DataFrame, *, limit: int = CELL_CHARACTERS) -
 
 def preview_of(build: Build, rows: Table) -> DisplayRows:
     """Return the text and the id of a few rows, evenly spread."""
-    spread = np.unique(np.linspace(0, len(rows) - 1, min(_PREVIEW_ROWS, len(rows)), dtype=int))
+    some = spread(len(rows), _PREVIEW_ROWS)
     texts = build.dataset.texts_among(rows.columns)
     ids = [name for name in build.dataset.names[:1] if name in rows.columns] or ["line"]
     # All columns are redacted together, since any of them may show that a row is private.
-    shown = display(build, rows.take(spread, list(dict.fromkeys([*rows.columns, *ids]))), limit=120)
+    shown = display(build, rows.take(some, list(dict.fromkeys([*rows.columns, *ids]))), limit=120)
     if main := [name for name in texts[:1] if name in build.dataset.exported[0].columns or len(texts) == 1]:
         return [{name: row[name] for name in (*main, *ids)} for row in shown]
     # The UI gives each column the same width, so the parts of a text share one.

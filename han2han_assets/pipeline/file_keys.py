@@ -139,13 +139,19 @@ def pin_files(
     return tuple(map(described, resolver.files(key, patterns_of(files), **options)))
 
 
+def module_files(name: str) -> list[Path]:
+    """Return the source of an import path's module or package, if it lies beside the recipe."""
+    if not ((found := IMPORT_PATH.fullmatch(name)) and Path(name).is_absolute()):
+        return []
+    top = Path(name).parent / found["top"]
+    return [path for path in (top.with_suffix(".py"), *sorted(top.rglob("*.py"))) if path.is_file()]
+
+
 def stamp(name: str) -> str:
     """Return a path, glob or import path with the sizes and times of its files."""
     path = Path(name)
-    if IMPORT_PATH.fullmatch(name):
-        path = path.parent / f"{path.name.partition(':')[0].replace('.', '/')}.py"
     root = next(folder for folder in path.parents if folder.is_dir())
     matches = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     files = [path] if path.exists() else [root / match for match in sorted(matches)]
-    files += sorted(path.rglob("*.txt")) if path.is_dir() else []
+    files += sorted(path.rglob("*.txt")) if path.is_dir() else module_files(name)
     return str([name, *((file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists())])

@@ -17,6 +17,7 @@ class Provenance(Record):
     inputs: Inputs
     out: Path
     fingerprints: dict[str, str] = Field(default_factory=dict)
+    modules: dict[str, str] = Field(default_factory=dict)  # a digest of the source of each of the user's own
 
     def moved_to(self, out: Path) -> Self:
         """Return it with the inputs found again, if they moved along with the output folder."""

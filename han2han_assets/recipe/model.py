@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, get_args
@@ -74,12 +75,16 @@ class Recipe(Keys):
         return self.known(names) or released
 
     def build(self, dataset: str) -> Build:
-        path = None if dataset in DATASETS else self.import_paths[dataset]
+        path = self._own_path(dataset)
         return Build(self.catalog[dataset], self.section(dataset), Path(self.out), self.sample, import_path=path)
 
     def released(self, dataset: str, asset: str = RELEASE) -> Build:
         """Return the build behind the release, or behind a stage's latest materialization."""
-        return build_behind(self.catalog[dataset], Path(self.out), asset, self.section(dataset))
+        build = build_behind(self.catalog[dataset], Path(self.out), asset, self.section(dataset))
+        return replace(build, import_path=self._own_path(dataset))
+
+    def _own_path(self, dataset: str) -> str | None:
+        return None if dataset in DATASETS else self.import_paths[dataset]
 
     def cluster_for(self, dataset: str) -> Cluster | None:
         return Cluster(self.cluster, self.import_paths[dataset]) if self.cluster else None

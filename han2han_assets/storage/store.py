@@ -83,6 +83,8 @@ def exclusive(out: Path, on_wait: Callable[[str], object]) -> Iterator[None]:
     lock = FileLock(out / WORK / "lock")
     with plain_errors():
         (out / WORK).mkdir(parents=True, exist_ok=True)
+        if not (ignore := out / WORK / ".gitignore").exists():
+            ignore.write_text("*\n")  # the parts hold unmasked text
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -1,8 +1,9 @@
-"""Seeded order that no library version can change."""
+"""Picks rows in ways that no library version can change: in a seeded order, or evenly spread."""
 
 import hashlib
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 _BATCH = 1 << 16
@@ -16,6 +17,12 @@ def draw_keys(ids: pl.Series, seed: int) -> pl.Series:
         digests = b"".join([hashlib.sha256(message).digest() for message in messages])
         keys.append(np.frombuffer(digests, ">u8")[::4].astype(np.uint64))
     return pl.Series("draw_key", np.concatenate(keys))
+
+
+def spread(total: int, at_most: int) -> npt.NDArray[np.int64]:
+    """Evenly spaced numbers below `total`; all of them, if they are few enough."""
+    count = min(total, at_most)
+    return (2 * np.arange(count, dtype=np.int64) + 1) * total // max(2 * count, 1)
 
 
 def draw_order(ids: pl.Series, seed: int) -> pl.Series:

@@ -17,8 +17,8 @@ from han2han_assets.inspection.report import marks
 from han2han_assets.inspection.report import page as pages
 from han2han_assets.inspection.report.bins import Bins
 from han2han_assets.inspection.report.chapter import Chapter
-from han2han_assets.inspection.report.spread import spread
 from han2han_assets.recipe import load_recipe
+from han2han_assets.text.draws import spread
 from han2han_assets_tests import support
 from han2han_assets_tests.support import RESERVED, SECRET, Project, okhc, sentence, write_jsonl
 

@@ -198,3 +198,10 @@ def test_two_builds_of_one_folder_take_turns(changed, undisturbed):
     assert [process.returncode for process in processes] == [0, 0]
     assert sorted("Unchanged (reused)" in output for output in outputs) == [False, True]
     assert files_of(changed.out) == files_of(undisturbed.out)
+
+
+def test_git_ignores_the_unmasked_intermediate_files(built):
+    assert built.han2han("check").exit_code == 0
+    subprocess.run(["git", "init", "--quiet"], cwd=built.folder, check=True)
+    untracked = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=built.folder)
+    assert b"train.parquet" in untracked and b".work" not in untracked

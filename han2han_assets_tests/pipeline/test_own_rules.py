@@ -52,6 +52,20 @@ def test_a_rule_sees_all_rows_wherever_batches_are_cut(project, monkeypatch, rul
     assert project.stats()["counts"]["crowded"] == 50
 
 
+@pytest.mark.parametrize(("file", "module"), [("edited.py", "edited"), ("rules/edited.py", "rules.edited")])
+def test_a_report_is_out_of_date_from_an_edit_to_a_function_until_the_next_build(project, file, module):
+    (path := project.folder / file).parent.mkdir(exist_ok=True)
+    path.write_text("def late(rows): return rows['year'] > 3000")
+    project.set(filters={"late": f"{module}:late"})
+    project.build()
+    assert project.han2han("report", "--markdown").stdout.startswith("## pool: sound")
+    path.write_text("def late(rows): return rows['year'] > 4000")
+    stale = project.han2han("report", "--markdown")
+    assert stale.stdout.startswith("## pool: out of date") and f"changed since this build: {module}" in stale.stderr
+    project.build()
+    assert project.han2han("report", "--markdown").stdout.startswith("## pool: sound")
+
+
 def test_a_function_runs_again_whatever_it_reads(project):
     code = "import pathlib\ndrops = lambda rows: rows['okhc_id'] == pathlib.Path('id.txt').read_text()"
     (project.folder / "mine.py").write_text(code)

@@ -43,3 +43,20 @@ def test_an_edited_recipe_fails_the_check_and_a_users_own_is_not_overwritten(bui
     (path.parent / ".manifests/recipe.sha256").unlink()  # as in a folder of version 0.1.0
     assert "not overwritten" in built.han2han("build").output
     assert path.read_text() == "mine"
+
+
+def test_two_datasets_with_different_files_of_one_name_get_a_folder_each(tmp_path):
+    turns = [{"text": f"<usr> 질문 {number}번은요?\n<bot> 답은 {number}입니다."} for number in range(6)]
+    pairs = [{"instruction": f"물음 {number}번은요?", "output": f"대답은 {number}입니다."} for number in range(6)]
+    recipe = {"out": "out"}
+    for name, rows in {"replay": turns, "komagpie": pairs}.items():
+        (folder := tmp_path / "mine" / f"from-{name}").mkdir(parents=True)
+        write_jsonl(folder / "rows.jsonl", rows)
+        shutil.copytree(folder, tmp_path / "stranger" / name)
+        recipe[name] = {"files": f"from-{name}/rows.jsonl", "train_size": 3, "validation_size": 1}
+    mine, stranger = Project(tmp_path / "mine"), Project(tmp_path / "stranger")
+    mine.config.write_text(yaml.safe_dump(recipe))
+    assert mine.han2han("build").exit_code == 0
+    stranger.config.write_text((mine.out / "han2han-rl-data/recipe.yaml").read_text("utf-8") + "out: out\n", "utf-8")
+    assert stranger.han2han("build").exit_code == 0
+    assert data_of(stranger) == data_of(mine) and len(data_of(mine)) == 4

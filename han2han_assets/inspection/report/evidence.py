@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from han2han_assets.inspection.report.examples import Example, is_withheld
-from han2han_assets.inspection.report.spread import spread
 from han2han_assets.pipeline.batch import KIND, PARTNER
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Declared
@@ -16,6 +15,7 @@ from han2han_assets.pipeline.steps import NOT_DRAWN
 from han2han_assets.release.exports import row_numbers
 from han2han_assets.storage.table import ROW, Table
 from han2han_assets.text.chat import MESSAGES, plain_text
+from han2han_assets.text.draws import spread
 from han2han_assets.text.pii import MASKS
 
 KEPT, PER_KIND = 200, 50

@@ -9,12 +9,12 @@ from typing import Self
 import polars as pl
 
 from han2han_assets.inspection.report.bins import Bins
-from han2han_assets.inspection.report.spread import spread
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.dataset import Export
 from han2han_assets.pipeline.steps import Value, columns_of, evaluate
 from han2han_assets.release.exports import row_numbers
 from han2han_assets.release.manifest import Manifest
+from han2han_assets.text.draws import spread
 
 MAX_ROWS = 50_000
 _BATCH = 1 << 12

@@ -1,9 +1,9 @@
-"""Says how a release has been overtaken: by the recipe, by its input files, or by a build that was not released."""
+"""Says how a release has been overtaken: by its recipe, inputs or own code, or by an unreleased build."""
 
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.pins import all_pins
 from han2han_assets.inputs.resolver import Resolver
-from han2han_assets.pipeline.build import UNRELEASED, Build, pin_input
+from han2han_assets.pipeline.build import UNRELEASED, Build, modules_of, pin_input
 from han2han_assets.pipeline.provenance import Provenance, latest_path
 from han2han_assets.pipeline.section import Section
 
@@ -16,6 +16,9 @@ def overtaken(build: Build, current: Section | None) -> list[str]:
     if changed := [pin.name for pin in all_pins(ours.inputs) if not pin.checksum.holds(pin.path)]:
         names = ", ".join(changed[:5]) + ", …" * (len(changed) > 5)
         notices.append(f"Input files have changed or gone since this build: {names}.")
+    modules = modules_of(current or build.section, build.import_path)
+    if edited := [name for name, digest in ours.modules.items() if modules.get(name, digest) != digest]:
+        notices.append(f"Your code has changed since this build: {', '.join(edited)}.")
     if current and not (notices or build.sample) and not _finds_the_same_files(build, current):
         notices.append("The recipe has moved on since this build: its paths find other files now.")
     latest = {name: Provenance.load(latest_path(build.work, name)) for name in ours.fingerprints}
