@@ -1,5 +1,6 @@
 """Pins the pool's leakage inputs, and tries them before a build."""
 
+from collections.abc import Callable
 from functools import partial
 
 import polars as pl
@@ -32,5 +33,6 @@ def preflight(
 ) -> None:
     column_reader(reader, {})(pl.Series(dtype=pl.String))
     lists = [files for files in (eval_sentences, articles, demo_article) if files]
-    phrases = [partial(load_phrases, files, terminators, curate) for files in lists]
-    list(run_in_threads([partial(load_ledger, ledger, shingle_size), *phrases]))
+    loaders: list[Callable[[], object]] = [partial(load_ledger, ledger, shingle_size)]
+    loaders += [partial(load_phrases, files, terminators, curate) for files in lists]
+    list(run_in_threads(loaders))
