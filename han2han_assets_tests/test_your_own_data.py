@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shlex
+import textwrap
 from pathlib import Path
 from unicodedata import normalize
 
@@ -146,3 +147,38 @@ def test_chat_files(tmp_path):
     assert "labelled_bad" in follow(*CHAT)[1]
     answers = open_build("data").rows("keural/release")["messages"].list.last().struct["content"]
     assert sorted(answers) == ["9", "내일 도착합니다.", "빛이 흩어져서 그래요."]
+
+
+WRAPS = {
+    "words": lambda text: textwrap.wrap(text, 24),
+    "letters": lambda text: [text[at : at + 24] for at in range(0, len(text), 24)],
+}
+
+
+@pytest.mark.parametrize("wrapped", WRAPS)
+def test_hard_wrapped_text_stops_the_build_until_it_is_stated_and_then_reads_as_unwrapped(corpus, wrapped):
+    def write(lines_of):
+        for day in range(1, 7):
+            text = " ".join(f"그 날 아침 나는 또 {sentence(day, number)}" for number in range(6))
+            Path(f"diaries/1931-03-{day:02}.txt").write_text("\n".join(["제목", *lines_of(text)]), "utf-8")
+
+    write(lambda text: [text])
+    corpus.build()
+    expected = open_build(corpus.out).rows("pool/leak_free")
+    write(WRAPS[wrapped])
+    with pytest.raises(UserError, match=r"of diaries looks hard-wrapped, such as diaries:1931-03-01\.txt"):
+        corpus.build()
+    assert corpus.han2han("build", "--set", f"pool.sources.0.wrapped={wrapped}").exit_code == 0
+    assert open_build(corpus.out).rows("pool/leak_free").equals(expected)
+    as_lines = corpus.han2han("build", "--set", "pool.sources.0.wrapped=false", "--set", "pool.train_size=5")
+    assert as_lines.exit_code == 0 and not open_build(corpus.out).rows("pool/leak_free").equals(expected)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "ndjson", "parquet"])
+def test_a_text_column_named_line_and_ids_that_are_nan(corpus, suffix):
+    rows = pl.DataFrame({"line": [text_of(40 + n) for n in range(12)], "id": [1.0, *[float("nan")] * 11]})
+    rows = rows if suffix == "parquet" else rows.fill_nan(None)
+    getattr(rows, f"write_{suffix}")(f"rows.{suffix}")
+    corpus.set(sources=[{"name": "p", "files": f"rows.{suffix}", "layout": "columns", "text": "line", "year": 1930}])
+    corpus.build()
+    assert open_build(corpus.out).rows("pool/pd_documents")["text"].to_list() == rows["line"].to_list()

@@ -29,7 +29,7 @@ def publish(recipe: Recipe, name: str, repository: str, *, public: bool, dry_run
             missing = f"Publishing needs a Hub token with write access: {hub.LOG_IN}."
             if not dry_run:
                 raise UserError(missing)
-            notify(missing)
+            notify(f"A dry run needs no token. {missing}")
         datasets = [manifest.dataset for manifest in manifests]
         check_runs(recipe, datasets)
         files = files_to_send(out / folder, manifests, [path for each in datasets for path in paths[each]])

@@ -10,7 +10,7 @@ import polars as pl
 from han2han_assets.errors import UserError
 from han2han_assets.inputs import json_lines
 from han2han_assets.inputs.headers import ODD, MissingColumnError, respelled
-from han2han_assets.inputs.json_lines import Fields, lookup
+from han2han_assets.inputs.json_lines import Fields, column_of, lookup
 from han2han_assets.inputs.lines import Block, bad_line, read_blocks
 from han2han_assets.inputs.pins import InputFile, Pins
 from han2han_assets.inputs.records import BATCH_ROWS, as_written, format_of, open_parquet, read_records
@@ -21,8 +21,10 @@ _BATCH_CHARACTERS = 4 << 20
 def read_rows(file: InputFile, fields: Fields, optional: Collection[str] = ()) -> Iterator[pl.DataFrame]:
     """Yield frames with a text column for each field, and `line`: where the row starts, or its number.
 
-    The file must have a row, and each field that is not `optional` must occur in it.
+    The file must have a row, and each field that is not `optional` must occur in it. A field that is
+    itself named `line` comes as `line_`.
     """
+    fields = list(dict.fromkeys(fields))
     kind, (line, first) = format_of(file), next(as_written(file, fields), (0, None))
     if first is None:
         raise UserError(f"{file.path} has no rows.")
@@ -79,19 +81,20 @@ def _read_parquet(path: Path, fields: Fields) -> Iterator[pl.DataFrame]:
     with open_parquet(path) as file:
         shape = pl.DataFrame(file.schema_arrow.empty_table())
         present = [field for field in fields if _is_text(path, shape, field)]
-        absent = {field: pl.lit(None, pl.String) for field in fields if field not in present}
+        absent = {column_of(field): pl.lit(None, pl.String) for field in fields if field not in present}
         line = 1
         for batch in file.iter_batches(BATCH_ROWS, columns=list({field.split(".")[0] for field in present})):
             lines = pl.int_range(line, line + batch.num_rows, eager=True).to_frame("line")
             rows = pl.DataFrame(batch)
             texts = [_as_text(path, rows, field) for field in present]
-            yield lines.with_columns(texts, **absent).select(*fields, "line")
+            yield lines.with_columns(texts, **absent).select(*map(column_of, fields), "line")
             line += batch.num_rows
 
 
 def _as_text(path: Path, rows: pl.DataFrame, field: str) -> pl.Series:
     try:
-        return rows.select(_column(field).cast(pl.String)).to_series()
+        values = rows.select(_column(field)).to_series()
+        return (values.fill_nan(None) if values.dtype.is_float() else values).cast(pl.String).alias(column_of(field))
     except pl.exceptions.PolarsError:
         raise UserError(f"{path}: `{field}` is not UTF-8 text.") from None
 

@@ -45,13 +45,18 @@ def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
     return frame_of([cells_of(block.path, line, row, fields) for line, row in _objects(block)], fields)
 
 
+def column_of(field: str) -> str:
+    """Return a field's name in a frame, where `line` is the row's place."""
+    return "line_" if field == "line" else field
+
+
 def cells_of(path: Path, line: int, row: dict[str, Any], fields: Fields) -> Cells:
-    """Return a row's fields as text, then its line. Every format is typed by this one rule."""
+    """Return a row's fields as text, then its line."""
     return *(_as_text(path, line, row, field) for field in fields), line
 
 
 def frame_of(rows: list[Cells], fields: Fields) -> pl.DataFrame:
-    return pl.DataFrame(rows, [*((field, pl.String) for field in fields), ("line", pl.Int64)], orient="row")
+    return pl.DataFrame(rows, [*((column_of(field), pl.String) for field in fields), ("line", pl.Int64)], orient="row")
 
 
 def decode(path: Path, line: int, text: str) -> Any:
@@ -120,6 +125,8 @@ def _as_text(path: Path, line: int, value: Any, field: str) -> str | None:
         raise bad_line(path, line, f"`{field}` is a list or an object, where text is expected.")
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, bytes):  # from Parquet
+        return value.decode(errors="replace")
     return None if value != value else well_formed(str(value))  # NaN is null
 
 
@@ -129,7 +136,7 @@ def _parse_regular(block: Block, fields: Fields) -> pl.DataFrame:
     table = arrow_json.read_json(pa.BufferReader(block.data), whole, options)
     while any(pa.types.is_struct(kind) for kind in table.schema.types):
         table = table.flatten()
-    return pl.DataFrame([column.cast(pl.String) for column in pl.DataFrame(table.select(fields))])
+    return pl.DataFrame({column_of(each.name): each.cast(pl.String) for each in pl.DataFrame(table.select(fields))})
 
 
 def _types(block: Block, fields: Fields) -> dict[str, pa.DataType]:

@@ -35,10 +35,11 @@ def code_of(function: Callable[..., Any]) -> str:
     """Return the fingerprint of a function or class, and of the values that it closes over."""
     if isinstance(function, partial):
         return fingerprint(code_of(function.func), _plain([*function.args, *function.keywords.values()]))
-    function = inspect.unwrap(function)
-    own = {__name__.partition(".")[0], function.__module__.partition(".")[0]}
+    function = inspect.unwrap(function, stop=inspect.isfunction)  # a decorator's own function counts too
+    home = function.__globals__["__name__"] if inspect.isfunction(function) else function.__module__
+    own = {__name__.partition(".")[0], home.partition(".")[0]}
     closure = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
-    module = _module(function.__module__)
+    module = _module(home)
     roots = module.statements_of(function) if module else []
     found, seen = {statement.digest for statement in roots}, set[Reference]()
     waiting = [reference for statement in roots for reference in statement.references]
@@ -48,7 +49,7 @@ def code_of(function: Callable[..., Any]) -> str:
             continue
         seen.add(reference)
         if (top := name.partition(".")[0]) not in own and _is_library(top):
-            found.add(_version_of(top))
+            found.add(f"{name}:{attribute} {_version_of(top)}")
         elif module := _module(name):
             statements = module.statements_binding(attribute)
             waiting += module.passed_on(attribute)
@@ -59,7 +60,7 @@ def code_of(function: Callable[..., Any]) -> str:
 
 
 def _plain(values: list[Any]) -> list[str]:
-    return [code_of(value) if inspect.isfunction(value) else repr(value) for value in values]
+    return [code_of(each) if inspect.isfunction(inspect.unwrap(each)) else repr(each) for each in values]
 
 
 @dataclass(eq=False)
@@ -74,7 +75,8 @@ class _Statement:
             type(item).__name__ if isinstance(item, ast.AST) else len(item) if isinstance(item, list) else repr(item)
             for item in self._items
         ]
-        return fingerprint(self.module.name, shape, self.module.data if "__file__" in self._source else None)
+        data = self.module.data if "__file__" in self._source else None
+        return fingerprint(self.module.name, shape, self.references, data)
 
     @cached_property
     def references(self) -> list[Reference]:

@@ -21,6 +21,8 @@ from han2han_assets.inputs.upstreams import KNOWN, known
 from han2han_assets.pipeline.file_keys import IMPORT_PATH, Files, Format, Keys, MaybeLocal, import_path, stamp
 from han2han_assets.text import pii
 
+_MASKED = "(masked) "
+
 
 def parse_sql(sql: str) -> pl.Expr:
     """Return the expression, with a bare `user` as the column of that name, though SQL reserves the word."""
@@ -32,7 +34,14 @@ def masked_rule(rule: str) -> str:
     return str(pii.mask(pl.Series([rule]), pii.KINDS).item())
 
 
+def rebuilding_rule(rule: str) -> str:
+    """Return a filter for a published recipe. With a mask it would drop nothing, so it is marked to be refused."""
+    return rule if (masked := masked_rule(rule)) == rule else _MASKED + masked
+
+
 def _condition(text: str, info: ValidationInfo) -> str:
+    if text.startswith(_MASKED):
+        raise ValueError("was published without the personal data that it drops. Put that back, and remove (masked)")
     if IMPORT_PATH.fullmatch(text):
         return import_path(text, info)
     try:

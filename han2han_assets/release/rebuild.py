@@ -16,7 +16,7 @@ from han2han_assets.inputs.addresses import Address, is_glob, is_remote
 from han2han_assets.inputs.pins import PRIVATE, all_pins
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.file_keys import IMPORT_PATH
-from han2han_assets.pipeline.section import masked_rule
+from han2han_assets.pipeline.section import rebuilding_rule
 from han2han_assets.release.manifest import Manifest
 
 HEADING = "# This recipe rebuilds the release that it came with."
@@ -37,7 +37,7 @@ def rebuilding_keys(build: Build) -> dict[str, Any]:
         return top | {"sample": True, name: section.portable(sample=True)}
     public = section.without_private_names(build.provenance.inputs)
     keys = public.model_dump(mode="json", context=_names(public.local_paths()).__getitem__)
-    keys["filters"] = {key: masked_rule(rule) for key, rule in keys["filters"].items()}
+    keys["filters"] = {key: rebuilding_rule(rule) for key, rule in keys["filters"].items()}
     commits = {pin.asked[0]: pin.revision for pin in all_pins(build.provenance.inputs) if pin.asked}
 
     def pinned(text: str) -> str:

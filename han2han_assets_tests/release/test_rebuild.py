@@ -60,3 +60,12 @@ def test_two_datasets_with_different_files_of_one_name_get_a_folder_each(tmp_pat
     stranger.config.write_text((mine.out / "han2han-rl-data/recipe.yaml").read_text("utf-8") + "out: out\n", "utf-8")
     assert stranger.han2han("build").exit_code == 0
     assert data_of(stranger) == data_of(mine) and len(data_of(mine)) == 4
+
+
+def test_a_masked_filter_is_refused_where_it_would_let_its_rows_back_in(project):
+    project.set(filters={"caller": "target LIKE '%010-2345-6789%'"})
+    project.build()
+    project.config.write_text(text := (project.out / "han2han-rl-data/recipe.yaml").read_text("utf-8"), "utf-8")
+    result = project.han2han("build")
+    assert "2345" not in text and result.exit_code == 1
+    assert "pool.filters.caller" in result.output and "without the personal data" in result.output

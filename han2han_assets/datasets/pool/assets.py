@@ -250,6 +250,7 @@ POOL.release(
 )
 
 POOL.check(pd_documents)(invariants.unique_ids)
+POOL.check(pd_documents)(invariants.lines_unbroken)
 POOL.check(leak_free, blocking=False)(invariants.leakage_checked)
 POOL.check(eval, unless="eval_from")(invariants.eval_size)
 POOL.check(eval)(invariants.frozen_as_given)

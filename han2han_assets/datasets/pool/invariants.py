@@ -10,6 +10,7 @@ from han2han_assets.datasets.pool.okhc import PUBLIC_DOMAIN
 from han2han_assets.datasets.pool.recipe import Source
 from han2han_assets.datasets.pool.sources import is_own
 from han2han_assets.datasets.pool.twins import Twins
+from han2han_assets.datasets.pool.wrapping import looks_wrapped
 from han2han_assets.datasets.token_counts import SPOT_CHECKS
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.korean.scripts import without_whitespace
@@ -22,6 +23,7 @@ from han2han_assets.text.tokenizer import load_tokenizer
 target, transcription, document = pl.col("target"), pl.col("transcription"), pl.col("okhc_id")
 _SENTENCE = ("okhc_id", "target")
 _PAIR = (*_SENTENCE, "transcription")
+_MOST_WRAPPED = 0.05  # verse and lists look wrapped too
 
 
 def unique_ids(rows: Table) -> Finding:
@@ -32,6 +34,27 @@ def unique_ids(rows: Table) -> Finding:
         places = " and ".join(f"{file}, line {line}" for file, line in (first, second))
         problem = f"The id {name!r} is repeated: {places} ({found.height:,} repeats in all)."
     return counted(len(rows) - found.height, len(rows), "ids are distinct", problem)
+
+
+def lines_unbroken(rows: Table, sources: list[Source]) -> Finding:
+    """No source looks hard-wrapped without saying so, since a sentence ends at each line break."""
+    if not (unstated := [source for source in sources if source.wrapped is None]):
+        return NotApplicable("no source of your own leaves `wrapped` open")
+    text, size = pl.col("text"), pl.col("size")
+    facts = pl.struct("corpus", "okhc_id", size=text.str.len_bytes().cast(pl.Int64), wrapped=looks_wrapped(text))
+    documents = rows.map(
+        lambda batch: batch.filter(is_own(unstated)).select(facts).to_series(), "corpus", "source", "okhc_id", "text"
+    ).struct.unnest()
+    shares = documents.group_by("corpus").agg(
+        share=(size.filter("wrapped").sum() / size.sum()).fill_nan(0), example=document.filter("wrapped").first()
+    )
+    name, share, example = max(shares.sort("corpus").rows(), key=lambda row: row[1], default=("", 0.0, ""))
+    problem = (
+        f"{share:.0%} of the text of {name} looks hard-wrapped, such as {example}, and would be cut into fragments. "
+        "Give that source `wrapped: words`, `wrapped: letters` if lines also break inside words, or `wrapped: false`."
+    )
+    summary = f"{share:.1%} of a source looks wrapped, at most {_MOST_WRAPPED:.0%}"
+    return Measured(summary, share, _MOST_WRAPPED, problem if share > _MOST_WRAPPED else None)
 
 
 def leakage_checked(ledger: Pins, eval_sentences: Pins, articles: Pins, demo_article: Pins) -> Finding:

@@ -9,6 +9,7 @@ import polars as pl
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.frames import read_rows, read_rows_together, require
 from han2han_assets.inputs.headers import MissingColumnError
+from han2han_assets.inputs.json_lines import column_of
 from han2han_assets.inputs.pins import InputFile, Pins
 
 PUBLIC_DOMAIN = "Public Domain"
@@ -54,7 +55,7 @@ def _documents(path: Path, rows: pl.DataFrame, text_field: str) -> pl.DataFrame:
         year=year.cast(pl.Int64),
         copyright=pl.when(is_public).then(pl.lit(PUBLIC_DOMAIN)).otherwise("copyright"),
         # Appending nothing copies the text. A null alone would leave reserved bytes in the stored buffer.
-        text=pl.when(is_public).then(text_field) + "",
+        text=pl.when(is_public).then(column_of(text_field)) + "",
     )
     return documents.with_columns(original_of(documents["text"]))
 

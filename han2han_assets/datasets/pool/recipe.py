@@ -85,6 +85,8 @@ class Reading(Terms):
     """The column with the document's id: by default `id`. A document without one gets a hash of its text."""
     url: str | None = None
     """The column with the document's address: by default `url`."""
+    wrapped: Literal["words", "letters", False] | None = None
+    """Where its lines are hard-wrapped: between `words`, between any `letters`, or `false` if each stands alone."""
 
     @model_validator(mode="after")
     def _keys_fit_the_layout(self) -> Self:

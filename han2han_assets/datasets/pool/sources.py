@@ -11,9 +11,11 @@ import polars as pl
 from pydantic import BaseModel
 
 from han2han_assets.datasets.pool.recipe import Reading, Source
+from han2han_assets.datasets.pool.wrapping import unwrapped
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.addresses import is_remote
 from han2han_assets.inputs.frames import read_rows
+from han2han_assets.inputs.json_lines import column_of
 from han2han_assets.inputs.lines import bad_line, read_text
 from han2han_assets.inputs.pins import Pin, Pins
 from han2han_assets.inputs.resolver import Resolver
@@ -99,10 +101,11 @@ def read_together(files: Pins) -> pl.DataFrame | None:
 
 def _documents(file: Pin, rows: pl.DataFrame) -> pl.DataFrame:
     source = file.options_as(SourceFile).reading
+    text = pl.lit(_composed(rows["text"]))
     return rows.select(
         "line",
         "year",
-        text=_composed(rows["text"]),
+        text=unwrapped(text, source.wrapped) if source.wrapped else text,
         okhc_id=f"{source.name}:" + pl.col("id"),
         url=pl.col("url").fill_null("").str.strip_chars(),
         corpus=pl.lit(source.name),
@@ -142,16 +145,17 @@ def _table(file: Pin, options: SourceFile) -> Iterator[pl.DataFrame]:
     source = options.reading
     named = [name for name in (source.text, source.year, source.id, source.url) if isinstance(name, str)]
     dates = [source.year] if isinstance(source.year, str) else ["year", "date"] if source.year is None else []
-    fields = list(dict.fromkeys([*named, *dates, source.id or "id", source.url or "url"]))
+    fields = [*named, *dates, source.id or "id", source.url or "url"]
+    text, id_, url = map(column_of, (source.text, source.id or "id", source.url or "url"))
     dated, unread = 0, []
     for rows in read_rows(file, fields, optional=set(fields) - set(named)):
         date = pl.coalesce(
-            *(pl.col(name).str.strip_chars().replace("", None) for name in dates), pl.lit(None, pl.String)
+            *(pl.col(column_of(name)).str.strip_chars().replace("", None) for name in dates), pl.lit(None, pl.String)
         )
-        given = rows[source.id or "id"].str.strip_chars().str.replace(r"^(\d+)\.0$", "$1").replace("", None)
-        ids = (f"{options.place}:" + given if options.place else given).fill_null(_hashes(rows[source.text]))
+        given = rows[id_].str.strip_chars().str.replace(r"^(\d+)\.0$", "$1").replace("", None)
+        ids = (f"{options.place}:" + given if options.place else given).fill_null(_hashes(rows[text]))
         year = pl.lit(source.year, pl.Int64) if isinstance(source.year, int) else year_in(date)
-        rows = rows.select("line", id=ids, text=source.text, url=source.url or "url", date=date, year=year)
+        rows = rows.select("line", id=ids, text=text, url=url, date=date, year=year)
         dated += rows["date"].count()
         unread += rows.filter(pl.col("year").is_null(), pl.col("date").is_not_null())["line"].to_list()
         yield rows
