@@ -22,7 +22,7 @@ def draw_keys(ids: pl.Series, seed: int) -> pl.Series:
 def spread(total: int, at_most: int) -> npt.NDArray[np.int64]:
     """Evenly spaced numbers below `total`; all of them, if they are few enough."""
     count = min(total, at_most)
-    return (2 * np.arange(count, dtype=np.int64) + 1) * total // max(2 * count, 1)
+    return np.arange(count, dtype=np.int64) * total // max(count, 1)
 
 
 def draw_order(ids: pl.Series, seed: int) -> pl.Series:

@@ -16,6 +16,7 @@ DAMAGE = {
     "rows_add_up": ("clean", lambda rows: rows.head(-1), "dropped"),
     "schema_holds": ("train", first(url=None)),
     "unique_ids": ("pd_documents", first(okhc_id="b1")),
+    "lines_unbroken": None,  # in test_your_own_data.py
     "eval_size": ("eval", lambda rows: rows.head(-1)),
     "train_size": ("train", lambda rows: rows.head(-1)),
     "corpus_cap": ("train", lambda rows: rows.with_columns(corpus=pl.lit("A"))),
