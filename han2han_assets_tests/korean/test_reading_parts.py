@@ -35,7 +35,7 @@ def test_the_cut_is_the_cheapest_and_covers_each_character_once(run_lengths, see
         options = (costs[kind, start] + cheapest(start + n, end) for kind, n in enumerate(lengths) if start + n <= end)
         return min(options, default=0)
 
-    pieces = [(kind, start) for kind, starts in enumerate(cheapest_cut(runs, lengths, list(costs))) for start in starts]
+    pieces = [(kind, start) for kind, starts in cheapest_cut(runs, lengths, list(costs)).items() for start in starts]
     covered = sorted(start + offset for kind, start in pieces for offset in range(lengths[kind]))
     assert covered == list(range(sum(run_lengths)))
     assert math.fsum(costs[piece] for piece in pieces) == sum(map(cheapest, runs.firsts, runs.firsts + runs.lengths))
@@ -70,4 +70,4 @@ def test_the_build_lets_variants_find_the_same_word(built):
     dictionary = built[1]
     words, costs = next(dictionary.find_words(dictionary.ids(encode("新塲家"))))
     assert np.isfinite(costs).tolist() == [True, False, False]
-    assert [chr(dictionary.word_reading(words[:1], offset)[0]) for offset in range(2)] == ["신", "장"]
+    assert list(map(chr, dictionary.word_readings(words[:1])[:2, 0])) == ["신", "장"]

@@ -19,6 +19,7 @@ IMPOSSIBLE = 255
 
 Ids = NDArray[np.uint16]
 Costs = NDArray[np.float32]
+_HEADS = [np.uint64(2**64 - 2 ** (16 * (LONGEST_WORD - length))) for length in WORD_LENGTHS]  # masks of a key
 _NATS = np.append(np.arange(IMPOSSIBLE) / STEPS_PER_NAT, np.inf).astype(np.float32)
 
 
@@ -65,31 +66,30 @@ class Dictionary:
     def hints(self, codes: Codes) -> Ids:
         return self._hint_table.take(codes)
 
-    def role_costs(self, role: Role, ids: Ids) -> Costs:
-        costs: Costs = self._role_costs[role].take(ids)
-        return costs
+    def role_costs(self, ids: Ids) -> list[Costs]:
+        """The characters' costs in each role."""
+        return list(self._role_costs.take(ids, axis=1))
 
     def find_words(self, ids: Ids) -> Iterator[tuple[Indices, Costs]]:
         """For each of `WORD_LENGTHS`, the word that starts at each position, and its cost: infinite for none."""
         padded = np.concatenate((ids, np.zeros(LONGEST_WORD, ids.dtype)))
         longest = _pack([padded[offset : offset + len(ids)] for offset in range(LONGEST_WORD)])
         order = longest.argsort()  # searching in order stays in the processor's cache
-        for length in WORD_LENGTHS:
-            keys = longest & np.uint64(2**64 - 2 ** (16 * (LONGEST_WORD - length)))
-            found = np.empty_like(order)
+        for length, head in zip(WORD_LENGTHS, _HEADS, strict=True):
+            keys, found = longest & head, np.empty(len(ids), np.intp)
             found[order] = self._keys[:-1].searchsorted(keys[order])
             listed = (self._keys[found] == keys) & (padded[length - 1 :][: len(ids)] != 0)
-            yield found, _NATS[np.where(listed, self.word_costs[found], IMPOSSIBLE)]
+            yield found, _NATS.take(np.where(listed, self.word_costs.take(found), IMPOSSIBLE))
 
-    def word_reading(self, words: Indices, offset: int) -> Ids:
-        """The syllable at this offset in each of these words."""
-        stored = self.word_syllables[offset, words]
-        syllables: Ids = np.where(stored, stored, self.syllables[Role.TAIL, self.words[offset, words]])
+    def word_readings(self, words: Indices) -> Ids:
+        """The syllables of these words, as position x word."""
+        stored = self.word_syllables.take(words, axis=1)
+        syllables: Ids = np.where(stored, stored, self.syllables[Role.TAIL].take(self.words.take(words, axis=1)))
         return syllables
 
     @cached_property
-    def _role_costs(self) -> list[Costs]:
-        return list(_NATS.take(self.costs))
+    def _role_costs(self) -> Costs:
+        return _NATS.take(self.costs)
 
     @cached_property
     def _fold_table(self) -> Codes:

@@ -6,20 +6,22 @@ import numpy as np
 
 from han2han_assets.korean.reading.dictionary import Costs
 from han2han_assets.korean.reading.runs import Runs
-from han2han_assets.korean.reading.script import Indices, rolled
+from han2han_assets.korean.reading.script import Indices
 
 
-def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> list[Indices]:
-    """For each kind of piece, the starts of those chosen.
+def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> dict[int, Indices]:
+    """For each kind of piece that is chosen, where they start.
 
     Kind k has length `lengths[k]`, and one that starts at character i costs `costs[k][i]`. A piece that would leave its
     run is never chosen. Some kind of length 1 must be possible at each character. Ties go to the earlier kind.
     """
     sizes = np.array(lengths)
-    ending_at = np.stack([rolled(cost, size - 1) for size, cost in zip(lengths, costs, strict=True)], axis=1)
-    order = np.argsort(-runs.lengths, kind="stable")
+    ending_at = np.full((len(costs[0]), len(sizes)), np.inf, np.float32)
+    for kind, (size, cost) in enumerate(zip(lengths, costs, strict=True)):
+        ending_at[size - 1 :, kind] = cost[: 1 - size or None]
+    order = (-runs.lengths).argsort(kind="stable")
     firsts, run_lengths = runs.firsts[order], runs.lengths[order]
-    unfinished = np.searchsorted(-run_lengths, -np.arange(run_lengths[0]))
+    unfinished = (-run_lengths).searchsorted(np.arange(0, -run_lengths[0], -1))
 
     # For each run, the costs of the best paths that stop 0, 1, 2 ... characters before this one.
     recent = np.full((len(firsts), sizes.max()), np.inf, np.float32)
@@ -39,5 +41,6 @@ def cheapest_cut(runs: Runs, lengths: Sequence[int], costs: Sequence[Costs]) -> 
         kinds = last_kind[ends - 1]
         ends = ends - sizes[kinds]
         chosen[ends] = kinds
-        ends, firsts = ends[ends > firsts], firsts[ends > firsts]
-    return [(chosen == kind).nonzero()[0] for kind in range(len(sizes))]
+        more = ends > firsts
+        ends, firsts = ends[more], firsts[more]
+    return {kind: (chosen == kind).nonzero()[0] for kind in np.bincount(chosen + 1)[1:].nonzero()[0].tolist()}

@@ -1,8 +1,7 @@
 """Read runs by cutting them into words, affixes, names and numbers."""
 
 from collections.abc import Iterator
-from functools import cache, reduce
-from operator import add
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,20 +29,22 @@ def read_runs(dictionary: Dictionary, text: Codes, runs: Runs) -> Ids:
     patterns = list(_patterns(dictionary, text, runs))
     words, word_costs = zip(*dictionary.find_words(ids), strict=True)
     # Rolling looks ahead. What wraps around belongs to pieces that leave their run, which are never chosen.
-    pattern_costs = [
-        cost + reduce(add, (rolled(dictionary.role_costs(role, ids), -offset) for offset, role in enumerate(roles)))
-        for roles, cost in patterns
-    ]
+    in_role, pattern_costs = dictionary.role_costs(ids), []
+    for roles, cost in patterns:
+        own = in_role[roles[0]]
+        for offset in range(1, len(roles)):
+            own = own + rolled(in_role[roles[offset]], -offset)
+        pattern_costs.append(cost + own)
     starts = cheapest_cut(runs, [*WORD_LENGTHS, *(len(roles) for roles, _ in patterns)], [*word_costs, *pattern_costs])
 
-    syllables = np.zeros_like(ids)
-    for (roles, _), at in zip(patterns, starts[len(words) :], strict=True):
-        for offset, role in enumerate(roles if len(at) else ()):
-            syllables[at + offset] = dictionary.syllables[role, ids[at + offset]]
+    syllables = np.zeros(len(ids), ids.dtype)
+    for kind, at in starts.items():
+        for offset, role in enumerate(patterns[kind - len(words)].roles if kind >= len(words) else ()):
+            syllables[at + offset] = dictionary.syllables[role].take(ids[at + offset])
     syllables = np.where(hints, hints, syllables)  # a hint beats a guess, but not a word
-    for length, found, at in zip(WORD_LENGTHS, words, starts, strict=False):
-        for offset in range(length if len(at) else 0):
-            syllables[at + offset] = dictionary.word_reading(found[at], offset)
+    for kind, (length, found) in enumerate(zip(WORD_LENGTHS, words, strict=True)):
+        if (at := starts.get(kind)) is not None:
+            syllables[at + np.arange(length)[:, None]] = dictionary.word_readings(found[at])[:length]
     return syllables
 
 
@@ -56,12 +57,13 @@ def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Patte
     verb = context.before_hada(text, positions)
     opens = first | ~is_any(dictionary.fold(text[positions]), _BOUND)
     after_title = rolled(titled, 3) & (offsets >= 3)
-    lone, anywhere = first & last, np.ones_like(first)
+    lone, anywhere = first & last, np.ones(len(first), bool)
+
+    # A name is likeliest before a title, and next as a run of its own.
+    opening, ending = _unless(first | after_title, 3), np.where(titled, np.float32(-2), _unless(last, 3))
 
     def name(length: int, cost: float) -> Costs:
-        """A name is likeliest before a title, and next as a run of its own."""
-        ending = np.where(titled, -2, np.where(last, 0, 3))
-        return np.asarray(cost + np.where(first | after_title, 0, 3) + rolled(ending, 1 - length), np.float32)
+        return np.asarray(opening + rolled(ending, 1 - length) + cost, np.float32)
 
     yield Pattern((Role.UNIT,), _only(counted & last, 0))
     yield Pattern((Role.UNIT,), _only(counted & ~last, 4))
@@ -78,9 +80,13 @@ def _patterns(dictionary: Dictionary, text: Codes, runs: Runs) -> Iterator[Patte
 
 
 @cache
-def _either(cost: float) -> Costs:
-    return np.array([np.inf, cost], np.float32)
+def _either(if_false: float, if_true: float) -> Costs:
+    return np.array([if_false, if_true], np.float32)
 
 
 def _only(where: Mask, cost: float) -> Costs:
-    return _either(cost).take(where.view(np.uint8))
+    return _either(np.inf, cost).take(where)
+
+
+def _unless(where: Mask, cost: float) -> Costs:
+    return _either(cost, 0).take(where)

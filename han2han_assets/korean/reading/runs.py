@@ -21,10 +21,10 @@ class Runs:
     @classmethod
     def around(cls, inside: Mask, marked: Indices) -> "Runs":
         """The unbroken stretches of `inside`, which starts and ends false, that hold a marked position."""
-        edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
+        edges = (inside[1:] != inside[:-1]).nonzero()[0] + 1
         starts, ends = edges[::2], edges[1::2]
         wanted = np.zeros(len(starts), bool)
-        wanted[np.searchsorted(ends, marked, "right")] = True
+        wanted[ends.searchsorted(marked, "right")] = True
         return cls(starts[wanted], (ends - starts)[wanted])
 
     @cached_property

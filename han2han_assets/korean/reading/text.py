@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from han2han_assets.korean.reading import context
 from han2han_assets.korean.reading.dictionary import Role, load
 from han2han_assets.korean.reading.laws import apply_sound_laws, expand_dittos
@@ -59,7 +57,7 @@ def _read(string: str, overrides: Mapping[str, str] | None) -> Codes:
     text = expand_dittos(dictionary, printed)
     ids = dictionary.ids(text)
     readable = ids != 0
-    hanja = np.flatnonzero(readable)
+    hanja = readable.nonzero()[0]
     ids = ids[hanja]
 
     # Most characters have one reading. Only the runs that hold any other are cut into words.
