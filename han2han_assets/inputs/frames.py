@@ -51,9 +51,10 @@ def read_rows_together(files: Pins, fields: Fields) -> pl.DataFrame | None:
         if any(lookup(first, field) is ... for field in fields):
             return None
         blocks += own
-    counts = np.array([block.line_count for block in blocks])
+    counts = np.array([len(block.initials) for block in blocks])
     data = b"\n".join(block.data.removesuffix(b"\n") for block in blocks)
-    rows = json_lines.parse_block(Block(files[0].path, 0, int(counts.sum()), data), fields)
+    initials = np.concatenate([block.initials for block in blocks])
+    rows = json_lines.parse_block(Block(files[0].path, 0, initials, data), fields)
     owners = np.repeat(np.arange(len(files)), counts)[rows["line"]]
     names = pl.Series([file.name for file in files]).gather(owners)
     return rows.with_columns(pl.col("line") + pl.Series(1 + counts - counts.cumsum()).gather(owners), file=names)

@@ -38,7 +38,7 @@ def parse_block(block: Block, fields: Fields) -> pl.DataFrame:
     """Return what `frame_of` gives of the block's rows. Arrow reads them if each field keeps to one type."""
     with suppress(pa.ArrowInvalid, KeyError):
         rows = _parse_regular(block, fields)
-        if rows.height == block.line_count:
+        if rows.height == len(block.initials) and (block.initials == ord("{")).all():
             return rows.with_columns(pl.Series("line", np.arange(rows.height) + block.first_line))
         if rows.height == len(lines := [number for number, _ in block.filled_lines()]):
             return rows.with_columns(pl.Series("line", lines, pl.Int64))

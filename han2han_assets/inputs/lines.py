@@ -31,7 +31,7 @@ def bad_line(path: Path, line: int, problem: str) -> UserError:
 class Block:
     path: Path
     first_line: int
-    line_count: int
+    initials: np.ndarray  # each line's first byte
     data: bytes
 
     def text(self) -> str:
@@ -76,9 +76,11 @@ def read_blocks(file: InputFile, size: int = 0) -> Iterator[Block]:
             if len(data) - start_of_last > MAX_LINE_BYTES:
                 problem = f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Write one row on each line."
                 raise bad_line(file.path, line + data.count(b"\n", 0, start_of_last), problem)
-            count = int(np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n"))) + 1
-            yield Block(file.path, line, count, data.removeprefix(codecs.BOM_UTF8))
-            line += count
+            data = data.removeprefix(codecs.BOM_UTF8)
+            codes = np.frombuffer(data, np.uint8)
+            initials = np.append(codes[:1], codes[np.flatnonzero(codes[:-1] == ord("\n")) + 1])
+            yield Block(file.path, line, initials, data)
+            line += len(initials)
 
 
 def read_text(file: InputFile) -> str:

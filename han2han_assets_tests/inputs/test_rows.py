@@ -234,6 +234,7 @@ def test_json_lines_are_typed_as_an_array_of_the_same_rows_is(tmp_path, runs):
     ("line", "message"),
     [
         ('{"id": "a"} {"id": "b"}', "not valid JSON"),
+        ('{"id": "a"}{"id": "b"}\n\n{"id": "c"}', "not valid JSON"),  # as many rows as lines
         ('{"id":\n"a"}', "not valid JSON"),
         ("null", "not a JSON object"),
         ('{"id": "a", "unread": [1, 2,]}', "not valid JSON"),

@@ -43,7 +43,8 @@ def read_runs(dictionary: Dictionary, text: Codes, runs: Runs) -> Ids:
             syllables[at + offset] = dictionary.syllables[role].take(ids[at + offset])
     syllables = np.where(hints, hints, syllables)  # a hint beats a guess, but not a word
     for kind, (length, found) in enumerate(zip(WORD_LENGTHS, words, strict=True)):
-        if (at := starts.get(kind)) is not None:
+        if kind in starts:
+            at = starts[kind]
             syllables[at + np.arange(length)[:, None]] = dictionary.word_readings(found[at])[:length]
     return syllables
 
