@@ -49,9 +49,8 @@ def _print(dataset: Dataset, found: Explanation) -> None:
 def _print_outcome(dataset: Dataset, outcome: RowOutcome) -> None:
     ids = [value for column in dataset.names[:1] if (value := outcome.row.get(column))]
     say("  ".join([*ids, f"{outcome.file}, line {outcome.line}"]), "dim")
-    for column, value in outcome.row.items():
-        if value and dataset.columns[column].is_text and column not in dataset.names:
-            say(f"  {column}: {value}")
+    for column in filter(outcome.row.get, dataset.texts_among(outcome.row)):
+        say(f"  {column}: {outcome.row[column]}")
     say(f"  passed {' > '.join(outcome.passed)}", "dim")
     if outcome.outcome == "dropped":
         say(f"  dropped at {outcome.stage}: {outcome.description}{f' ({outcome.why})' * bool(outcome.why)}", "red")

@@ -83,10 +83,11 @@ def ends_early(error: json.JSONDecodeError) -> bool:
     return error.pos >= len(error.doc.rstrip()) - len("-Infinity") or error.msg.startswith("Unterminated")
 
 
-def decode_object(path: Path, line: int, text: str) -> dict[str, Any]:
-    if not isinstance(row := decode(path, line, text.rstrip()), dict):
-        raise bad_line(path, line, "not a JSON object. Write one object on each line.")
-    return row
+def values_in(block: Block) -> Iterator[tuple[int, object]]:
+    """Yield the number and the value of each line that is not blank."""
+    for number, line in enumerate(block.text().split("\n"), block.first_line):
+        if line.strip():
+            yield number, decode(block.path, number, line.rstrip())
 
 
 def parsed_cell(value: object) -> object:
@@ -110,9 +111,10 @@ def lookup(row: object, field: str) -> object:
 
 
 def _objects(block: Block) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(block.text().split("\n"), block.first_line):
-        if line.strip():
-            yield number, decode_object(block.path, number, line)
+    for line, row in values_in(block):
+        if not isinstance(row, dict):
+            raise bad_line(block.path, line, "not a JSON object. Write one object on each line.")
+        yield line, row
 
 
 def _as_text(path: Path, line: int, value: Any, field: str) -> str | None:

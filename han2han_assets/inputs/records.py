@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from han2han_assets.errors import UserError
 from han2han_assets.inputs.grids import read_csv, read_sheets
 from han2han_assets.inputs.headers import ODD, RawRow, field_names, respelled
-from han2han_assets.inputs.json_lines import decode, lookup
+from han2han_assets.inputs.json_lines import lookup, values_in
 from han2han_assets.inputs.json_stream import read_values
 from han2han_assets.inputs.lines import COMPRESSED, bad_line, opened, read_blocks
 from han2han_assets.inputs.pins import InputFile
@@ -99,9 +99,7 @@ def _parquet(path: Path) -> RawRows:
 
 def _json_lines(file: InputFile) -> Iterator[tuple[int, object]]:
     for block in read_blocks(file, _BLOCK_BYTES):
-        for number, line in enumerate(block.text().split("\n"), block.first_line):
-            if line.strip():
-                yield number, decode(file.path, number, line.rstrip())
+        yield from values_in(block)
 
 
 def _objects(values: Iterator[tuple[int, object]]) -> RawRows:

@@ -13,7 +13,7 @@ import polars as pl
 from han2han_assets.pipeline.build import Build
 from han2han_assets.pipeline.steps import columns_of
 from han2han_assets.storage.table import ROW, Table
-from han2han_assets.text.chat import MESSAGES, content
+from han2han_assets.text.chat import MESSAGES, plain_text
 from han2han_assets.workers import run_in_threads
 
 TextTest = Callable[[pl.Expr], pl.Expr]
@@ -77,9 +77,8 @@ def holds_text(build: Build, table: Table, test: TextTest) -> pl.Expr | None:
 def _texts(build: Build, columns: Iterable[str]) -> list[pl.Expr]:
     dataset = build.dataset
     return [
-        pl.col(name).list.eval(content).list.join("\n") if dataset.columns[name].dtype == MESSAGES else pl.col(name)
-        for name in columns
-        if dataset.columns[name].is_text and name not in dataset.names
+        plain_text(pl.col(name)) if dataset.columns[name].dtype == MESSAGES else pl.col(name)
+        for name in dataset.texts_among(columns)
     ]
 
 

@@ -19,7 +19,7 @@ import polars as pl
 from han2han_assets.korean.reading.dictionary import Role, load
 from han2han_assets.korean.reading.script import Codes, Indices, at_word_start, decode, encode
 from han2han_assets.text.chat import first_user_turn
-from han2han_assets.text.shingles import Hashes, code_points, window_hashes
+from han2han_assets.text.shingles import Hashes, code_points, spans, window_hashes
 
 _END = ord("\n")  # follows each key
 # Flags above a table's code points: not worked out yet; or normalised only together with its neighbours.
@@ -45,8 +45,7 @@ class Keys:
 
     def __getitem__(self, rows: npt.NDArray[np.integer] | npt.NDArray[np.bool_] | slice) -> "Keys":
         sizes = self.lengths[rows] + 1
-        ends = sizes.cumsum() - 1
-        return Keys(self.codes[np.repeat(self.ends[rows] - ends, sizes) + np.arange(sizes.sum())], ends)
+        return Keys(self.codes[spans(self.starts[rows], sizes)], sizes.cumsum() - 1)
 
     def __add__(self, other: "Keys") -> "Keys":
         return Keys(

@@ -48,6 +48,12 @@ def distinct(hashes: Hashes) -> Hashes:
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
+def spans(starts: npt.NDArray[np.intp], counts: npt.NDArray[np.integer]) -> npt.NDArray[np.intp]:
+    """`counts` consecutive numbers from each of `starts`, end to end."""
+    places: npt.NDArray[np.intp] = (starts - counts.cumsum() + counts).repeat(counts)
+    return places + np.arange(len(places))
+
+
 def shingle_pieces(keys: pl.Series, size: int) -> Iterator[tuple[int, Hashes, npt.NDArray[np.int32]]]:
     """`shingle_hashes` of comparison keys, a piece at a time, after the index that its owners count from.
 

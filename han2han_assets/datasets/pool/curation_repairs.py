@@ -6,6 +6,7 @@ import polars as pl
 
 from han2han_assets.datasets.pool.curation_rules import LABEL, PAGE_MARK, ends_as_sentence
 from han2han_assets.korean.reading import HANJA
+from han2han_assets.korean.reading.script import COMPATIBILITY_IDEOGRAPHS
 from han2han_assets.korean.scripts import HANGUL, WHITESPACE
 from han2han_assets.korean.sentences import CLOSERS, PARTICLE
 
@@ -15,8 +16,7 @@ _FULL_WIDTH = "".join(map(chr, range(0xFF01, 0xFF5F)))
 _PLAIN = {sign: unicodedata.normalize("NFKC", sign) for sign in f"{_FULL_WIDTH}…‥․\u2329\u232a"} | {"ㅡ": "-"}
 _REST_OF_WORD = f"(?:{PARTICLE}|다|며|[얏엿였엇었겟][가-힣]+)(?:[^가-힣]|$)|[.,!?{CLOSERS}]"
 
-_COMPATIBILITY = map(chr, [*range(0xF900, 0xFB00), *range(0x2F800, 0x2FA1E)])
-_UNIFIED = {variant: unicodedata.normalize("NFC", variant) for variant in _COMPATIBILITY}
+_UNIFIED = {variant: unicodedata.normalize("NFC", variant) for variant in COMPATIBILITY_IDEOGRAPHS}
 
 
 def with_plain_characters(text: pl.Expr) -> pl.Expr:

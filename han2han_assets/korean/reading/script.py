@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 
 DITTO = ord("々")
 _RANGES = ((DITTO, DITTO), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x323AF))
+COMPATIBILITY_IDEOGRAPHS = "".join(map(chr, [*range(0xF900, 0xFB00), *range(0x2F800, 0x2FA1E)]))
 HANJA = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _RANGES) + "]"
 
 # A syllable is 가 + (onset * 21 + vowel) * 28 + coda.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from han2han_assets.text.shingles import Hashes, distinct
+from han2han_assets.text.shingles import Hashes, distinct, spans
 
 Rows = npt.NDArray[np.intp]
 Flags = npt.NDArray[np.bool_]
@@ -62,12 +62,6 @@ class Buckets:
         before = earlier.cumsum() - earlier
         starts = before[self.starts[later]]
         return Meetings(self.members[later], self.members[earlier], starts, before[later] - starts)
-
-
-def spans(starts: Rows, counts: npt.NDArray[np.integer]) -> Rows:
-    """`counts` consecutive numbers from each of `starts`, end to end."""
-    places: Rows = (starts - counts.cumsum() + counts).repeat(counts)
-    return places + np.arange(len(places))
 
 
 def distinct_pairs(found: Iterable[Pairs]) -> Pairs:

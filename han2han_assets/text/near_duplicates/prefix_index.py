@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from han2han_assets.text.near_duplicates.buckets import Rows, spans
-from han2han_assets.text.shingles import SLACK, Hashes
+from han2han_assets.text.near_duplicates.buckets import Rows
+from han2han_assets.text.shingles import SLACK, Hashes, spans
 
 _MAX_BITS = 22
 

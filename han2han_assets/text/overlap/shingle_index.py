@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from han2han_assets.errors import UserError
 from han2han_assets.text.overlap.bloom_filter import BloomFilter
-from han2han_assets.text.shingles import SLACK, Hashes, distinct
+from han2han_assets.text.shingles import SLACK, Hashes, distinct, spans
 
 Numbers = npt.NDArray[np.intp]
 
@@ -90,8 +90,7 @@ class ShingleIndex:
             yield *np.divmod(pairs, max(len(self.sizes), 1)), shared
 
     def _holders(self, starts: Numbers, counts: Numbers) -> Numbers:
-        entries = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-        return self._owners(self._entries[entries])
+        return self._owners(self._entries[spans(starts, counts)])
 
     def _owners(self, entries: Hashes) -> npt.NDArray[np.int64]:
         return (entries & self._low).view(np.int64)

@@ -4,11 +4,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from han2han_assets.korean.reading.script import at_word_start
+from han2han_assets.korean.reading.script import COMPATIBILITY_IDEOGRAPHS, at_word_start
 from han2han_assets.korean.reading.sources import curated
 from han2han_assets.korean.reading.sources.upstream import Entry, Unihan
-
-_COMPATIBILITY = [chr(code) for code in (*range(0xF900, 0xFB00), *range(0x2F800, 0x2FA1E))]
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,8 @@ def collect_characters(entries: list[Entry], unihan: Unihan) -> Characters:
     standard = {character: character for character in readings}
     listed = curated.pairs("variants") | curated.pairs("look_alikes")
     standard |= _variants(readings, uses, unihan) | {form: form for form in listed.values()} | listed
-    standard |= {form: plain for form in _COMPATIBILITY if (plain := unicodedata.normalize("NFC", form)) in standard}
+    unified = {form: unicodedata.normalize("NFC", form) for form in COMPATIBILITY_IDEOGRAPHS}
+    standard |= {form: plain for form, plain in unified.items() if plain in standard}
     for form in standard:
         while standard[standard[form]] != standard[form]:
             standard[form] = standard[standard[form]]
@@ -39,7 +38,7 @@ def _hints(readings: dict[str, list[str]], standard: dict[str, str], unihan: Uni
     """Those that choose between true readings, as for 樂. Typists ignore the ones that stand for a sound law."""
     return {
         form: hint
-        for form in _COMPATIBILITY
+        for form in COMPATIBILITY_IDEOGRAPHS
         if form in unihan.readings and unicodedata.normalize("NFC", form) not in (form, "不")
         for hint in unihan.readings[form][:1]
         if at_word_start(hint) != at_word_start(readings[standard[form]][0]) or standard[form] == "金"
