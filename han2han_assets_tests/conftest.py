@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -14,6 +15,8 @@ settings.load_profile("seeded")
 # Or it would also draw the constants of our loaded modules, and its examples would depend on which tests ran before.
 assert callable(providers.is_local_module_file)
 providers.is_local_module_file = lambda path: False
+
+gc.set_threshold(200_000, 20, 100)  # as the command has it; scanning Dagster's objects again and again slows every test
 
 
 @pytest.fixture(scope="session", autouse=True)

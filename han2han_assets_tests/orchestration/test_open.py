@@ -47,14 +47,14 @@ def test_every_asset_loads_as_a_frame(built):
 
 def test_a_users_executor_and_io_manager_stay_theirs(built):
     Path("mine.py").write_text(MINE)
-    built.set(seed=1)
-    selection = "pool/eval,pool/train,pool/release,height"
+    built.set(train_size=150)
+    selection = "pool/train,pool/release,height"
     result = shell(
         "dagster", "asset", "materialize", "-f", "mine.py", "--select", selection, HAN2HAN_CONFIG=built.config
     )
     assert result.returncode == 0, result.stderr
     assert "multiprocess executor" in result.stderr
-    assert (Path("mine/height").exists(), built.stats()["recipe"]["seed"]) == (True, 1)
+    assert (Path("mine/height").exists(), built.split("train").height) == (True, 150)
 
 
 def test_importing_changes_nothing_in_the_process():
