@@ -73,6 +73,17 @@ def report_column(name: str, texts: pl.Series) -> None:
     )
 
 
+def report_calls(texts: pl.Series) -> None:
+    lines = texts.str.split("\n").explode()
+    some = lines.filter(lines.str.len_chars().is_between(10, 120) & lines.str.contains(HANJA)).head(5000).to_list()
+    start = time.perf_counter()
+    for line in some:
+        transcribe(line)
+    print(
+        f"transcribe: {(time.perf_counter() - start) * 1000 / len(some):.2f} ms for each of {len(some):,} short lines"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -88,7 +99,9 @@ def main() -> None:
     report_accuracy(arguments.data / "gold", readers)
     report_period_errors(arguments.data / "gold" / "period_errors.tsv")
     with lzma.open(arguments.data / "okhc" / "magazines.jsonl.xz") as lines:
-        report_column("magazines", pl.Series([json.loads(line)["text"] for line in lines]))
+        articles = pl.Series([json.loads(line)["text"] for line in lines])
+    report_column("magazines", articles)
+    report_calls(articles)
     if arguments.sentences:
         report_column(arguments.sentences.name, pl.read_parquet(arguments.sentences, columns=["target"]).to_series())
 
