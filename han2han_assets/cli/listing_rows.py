@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from han2han_assets.cli.terminal import errors, say
@@ -15,6 +16,7 @@ from han2han_assets.pipeline.display import display, redacted
 from han2han_assets.pipeline.provenance import Provenance
 from han2han_assets.recipe import Recipe
 from han2han_assets.storage.store import WORK
+from han2han_assets.workers import map_in_threads
 
 _ON_SCREEN = 20
 
@@ -28,7 +30,7 @@ def rows(
     recipe.known([dataset])
     found = OpenBuild(Path(recipe.out)).row_set(asset, dropped=dropped)
     build, numbers = recipe.released(dataset, stage), choose(found, where, sample, seed)
-    frames = (redacted(build, batch) for batch in found.batches(numbers))
+    frames = map_in_threads(partial(redacted, build), found.batches(numbers))
     counted = f"{len(numbers):,} of the {found.height:,} rows that {asset} {'dropped' if dropped else 'has'}"
     if str(output) == "-":
         for batch in frames:
