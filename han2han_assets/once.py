@@ -10,7 +10,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def once(function: Function) -> Function:
     """Like a small `lru_cache`, but a second caller waits for the first and does not repeat its work."""
-    cached = functools.lru_cache(maxsize=4)(function)
+    cached = functools.lru_cache(maxsize=6)(function)  # `diff` loads three leakage lists of each of two builds
     lock = threading.RLock()
 
     @functools.wraps(function)

@@ -144,7 +144,7 @@ class _Examples:
 
     def _view(self, side: ComparedRelease, rows: pl.DataFrame) -> DisplayRows:
         try:
-            return display(build_behind(side.dataset, side.out), rows)
+            return display(build_behind(side.dataset, side.out.absolute()), rows)
         except (UserError, OSError, ValueError):  # the last: a recipe that this version does not accept
             self.problems[side.out] = (
                 f"Text is withheld: the build in {side.out} keeps some text private, and its stages or private "
